@@ -1,0 +1,44 @@
+"""The conditions that are balanced across participants."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import pandas as pd
+
+from schedules.errors import NeigError
+from schedules.task import Task
+
+
+class Condition(NamedTuple):
+    first_best: str
+    first_prime: str = ""
+
+    def prime(self, task: Task, session: int) -> str:
+        """Primes take turns over a participant's sessions."""
+        kinds = task.prime_kinds
+        if kinds and session > task.sessions:
+            raise NeigError(f"The task '{task.name}' has {task.sessions} sessions; there is no session {session}.")
+        return kinds[(kinds.index(self.first_prime) + session - 1) % len(kinds)] if kinds else ""
+
+
+def conditions(task: Task) -> list[Condition]:
+    return [Condition(symbol, prime) for symbol in task.symbols for prime in task.prime_kinds or [""]]
+
+
+def nth_condition(task: Task, number: int) -> Condition:
+    """Conditions in turn, for a cohort."""
+    return conditions(task)[number % len(conditions(task))]
+
+
+def least_used(task: Task, used: Iterable[Condition]) -> Condition:
+    counts = Counter(used)
+    return min(conditions(task), key=lambda condition: counts[condition])
+
+
+def condition_of(schedule: pd.DataFrame, task: Task, session: int) -> Condition:
+    played = schedule[schedule["phase"] != "training"]
+    first_best = next((best for best in played["best"] if best), task.symbols[0])
+    if not (kinds := task.prime_kinds):
+        return Condition(first_best)
+    return Condition(first_best, kinds[(kinds.index(played["prime"].iloc[0]) - session + 1) % len(kinds)])

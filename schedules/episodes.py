@@ -1,0 +1,35 @@
+"""How long episodes last, and how the symbols trade distributions between them."""
+
+import numpy as np
+
+from schedules.distributions import Ints
+from schedules.task import Phase, Task
+
+# Where ranks 0 (best), 1 and 2 go: the two assignments of each type of three-symbol reversal.
+_MOVES = {1: ((2, 0, 1), (2, 1, 0)), 2: ((1, 0, 2), (1, 2, 0)), 3: ((0, 2, 1), (0, 2, 1))}
+
+
+def draw_lengths(task: Task, phase: Phase, rng: np.random.Generator) -> Ints:
+    """Uniform lengths, nudged at random until the total is exact."""
+    shortest, longest = task.length_range
+    lengths: Ints = rng.choice(np.arange(shortest, longest + 1, task.length_step), phase.n_episodes)
+    while excess := int(lengths.sum()) - phase.n_trials:
+        movable = np.flatnonzero(lengths > shortest if excess > 0 else lengths < longest)
+        moved = rng.permutation(movable)[: abs(excess) // task.length_step]
+        lengths[moved] -= np.sign(excess) * task.length_step
+    return lengths
+
+
+def draw_ranks(n_symbols: int, n_episodes: int, training: bool, rng: np.random.Generator) -> Ints:
+    """Each symbol's rank (0 is best) in each episode: shape (episode, symbol)."""
+    types = rng.permutation([1, 2] if training else [1, 2, 3])
+    ranks = [rng.permutation(n_symbols)]
+    for kind in rng.permutation(np.resize(types, n_episodes - 1)):
+        move = (1, 0) if n_symbols == 2 else _MOVES[int(kind)][rng.integers(2)]
+        ranks.append(np.array(move)[ranks[-1]])
+    return np.array(ranks)
+
+
+def reversal_type(before: Ints, after: Ints) -> int:
+    """1 if the best symbol became the worst, 2 if it became the middle one, 3 if it stayed the best."""
+    return int(after.max() - after[before.argmin()]) + 1

@@ -1,0 +1,16 @@
+"""The error that a user can put right."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class NeigError(Exception):
+    """A mistake in what the user gave. The message names the cause and the cure."""
+
+
+def suggest(word: str, allowed: Iterable[str]) -> str:
+    """A sentence that offers the nearest allowed word, or else lists them all."""
+    words = list(allowed)
+    if close := get_close_matches(word, words, n=1, cutoff=0.75):
+        return f"Did you mean '{close[0]}'?"
+    return f"Choose from: {', '.join(words)}."

@@ -1,0 +1,101 @@
+"""A session's log and the JSON file beside it: all that the runner and the analysis share."""
+
+import json
+import platform
+import unicodedata
+from importlib import metadata
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ValidationError
+
+from schedules.counterbalancing import Condition
+from schedules.errors import NeigError
+from schedules.files import read_text, write_atomically
+from schedules.generate import schedule_columns
+from schedules.task import Task
+from schedules.task_file import explain
+
+FORMAT_VERSION = 1
+Source = Literal["person", "pilot", "autopilot", "simulated"]
+
+IDENTITY_COLUMNS = ("participant", "session", "task", "source", "group")
+RESPONSE_COLUMNS = ("choice", "side", "reward", "rt")
+TIME_COLUMNS = ("onset", "onset_planned", "symbols_off", "press", "reward_on", "reward_off", "trigger")
+RUNNER_COLUMNS = (*TIME_COLUMNS, "late_frames", "wall_time", "gap", "gap_start", "gap_end")
+
+
+class SessionInfo(BaseModel):
+    """The JSON file beside a log."""
+
+    format_version: int = FORMAT_VERSION
+    participant: str
+    session: int
+    source: Source
+    task: Task
+    seed: int
+    condition: Condition
+    software: dict[str, str]
+    language: str = ""
+    details: dict[str, str] = {}  # group, age, handedness, note
+    model: dict[str, Any] = {}  # who played, if not a person
+    started: str = ""
+    finished: str = ""
+    runs: list[dict[str, Any]] = []  # screen, keys and speed, at the start and at each resumption
+    payment: dict[str, Any] = {}
+
+    @property
+    def stem(self) -> str:
+        return log_stem(self.participant, self.task.name, self.session, self.source)
+
+    @property
+    def identity(self) -> dict[str, object]:
+        values = (self.participant, self.session, self.task.name, self.source, self.details.get("group", ""))
+        return dict(zip(IDENTITY_COLUMNS, values, strict=True))
+
+    def write(self, path: Path) -> None:
+        write_atomically(path, self.model_dump_json(indent=2) + "\n")
+
+
+def read_info(path: Path) -> SessionInfo | None:
+    """None if there is no such file, or if it is some other program's."""
+    if not path.is_file():
+        return None
+    text = read_text(path, 50_000_000)
+    if '"format_version"' not in text:
+        return None
+    try:
+        fields = json.loads(text)
+        if fields["format_version"] > FORMAT_VERSION:
+            raise NeigError(f"{path} was written by a newer neig. Upgrade to read it.")
+        return SessionInfo.model_validate(fields)
+    except (json.JSONDecodeError, KeyError, TypeError, ValidationError) as error:
+        cause = explain(error) if isinstance(error, ValidationError) else f"{error}."
+        raise NeigError(f"{path} is damaged: {cause} Restore it from the backup.") from None
+
+
+def log_columns(task: Task) -> list[str]:
+    return [*IDENTITY_COLUMNS, *schedule_columns(task), *RESPONSE_COLUMNS, *RUNNER_COLUMNS]
+
+
+def log_stem(participant: str, task: str, session: int, source: Source) -> str:
+    return f"{participant}_{task}_s{session}" + ("" if source == "person" else f"_{source}")
+
+
+def person_key(participant: str) -> str:
+    """`p01` and `P01` are one person, as they are one file on Windows."""
+    return unicodedata.normalize("NFC", participant).casefold()
+
+
+def onset_errors(log: pd.DataFrame) -> dict[str, float]:
+    """How far the symbols' onsets fell from their plan, in milliseconds."""
+    errors = 1000 * (log["onset"].astype(float) - log["onset_planned"].astype(float)).abs().dropna()
+    quantiles = errors.quantile([0.5, 0.99]) if len(errors) else [np.nan, np.nan]
+    return dict(zip(("onset_error_median_ms", "onset_error_p99_ms"), quantiles, strict=True))
+
+
+def software_versions(*packages: str) -> dict[str, str]:
+    versions = {package: metadata.version(package) for package in ("neig", "numpy", "pandas", *packages)}
+    return versions | {"python": platform.python_version(), "system": platform.platform()}

@@ -1,0 +1,78 @@
+"""Task files: from a name or a YAML file to a `Task`, or to a message that names the key."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from schedules.errors import NeigError, suggest
+from schedules.files import read_text
+from schedules.task import Task
+
+BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "tasks").glob("*.yaml"))}
+MAX_BYTES = 200_000
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a key given twice, of which YAML would silently keep the last."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"'{key.value}' is set twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+# YAML 1.1 reads 010 as eight and 1:30 as ninety. As text, they reach pydantic, which reads decimals only.
+for _number in ("int", "float"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_number}", _Loader.construct_yaml_str)
+
+
+def task_path(task: str | Path) -> Path:
+    path = BUILT_IN.get(str(task), Path(task))
+    if not path.is_file():
+        raise NeigError(f"'{task}' is neither a built-in task nor a file. {suggest(str(task), BUILT_IN)}")
+    return path
+
+
+def load_task(task: str | Path | Task) -> Task:
+    """A built-in task by its name, or a lab's own by its path."""
+    if isinstance(task, Task):
+        return task
+    path = task_path(task)
+    try:
+        settings = yaml.load(read_text(path, MAX_BYTES), _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise NeigError(f"{path}, line {line}: {error.problem}. Indent with spaces, not tabs.") from None
+    except yaml.YAMLError as error:
+        raise NeigError(f"{path} is not a YAML file: {str(error).splitlines()[0]}.") from None
+    return parse_task(settings, path)
+
+
+def parse_task(settings: object, origin: Path) -> Task:
+    if not isinstance(settings, dict):
+        raise NeigError(f"{origin} holds no settings. Start from a copy of a built-in task: neig task --help.")
+    try:
+        return Task.model_validate(settings)
+    except ValidationError as error:
+        raise NeigError(f"{origin}: {explain(error)}") from None
+
+
+def explain(error: ValidationError) -> str:
+    """The first fault. A misspelt key goes first, since it is also why the right one is missing."""
+    fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+    key = ".".join(map(str, fault["loc"]))
+    if fault["type"] == "extra_forbidden":
+        schema = Task.model_json_schema()
+        known = {name for part in [schema, *schema["$defs"].values()] for name in part["properties"]}
+        hint = suggest(str(fault["loc"][-1]), known)
+        return f"{key}: there is no such setting. {hint if hint.endswith('?') else 'Remove or respell it.'}"
+    if fault["type"] == "missing":
+        return f"{key}: this setting is missing."
+    if fault["type"] == "value_error":
+        return f"{key}: ".removeprefix(": ") + f"{fault['ctx']['error']}."
+    return f"{key}: {fault['msg']}; found {str(fault['input'])[:60]!r}."
