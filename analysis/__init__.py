@@ -1,0 +1,1 @@
+"""Trials in; models, fits, comparisons, studies and reports out. Needs no screen."""

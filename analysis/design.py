@@ -1,0 +1,34 @@
+"""What a model may know of the experiment."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from schedules.distributions import Floats, RewardScale
+from schedules.task import Task
+
+MAX_OPTIONS = 10
+
+
+@dataclass(frozen=True)
+class Design:
+    options: tuple[str, ...]
+    rewards: RewardScale
+    task: Task | None = None
+
+    @classmethod
+    def of(cls, task: Task) -> Self:
+        return cls(task.symbols, task.rewards, task)
+
+    @property
+    def n_options(self) -> int:
+        return len(self.options)
+
+    @property
+    def distributions(self) -> Floats:
+        """The task's main distributions, best first; no rows if they are unknown."""
+        return self.task.main_phase().probabilities if self.task else np.empty((0, len(self.rewards.grid)))
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # immutable, and pandas copies a table's attrs at every operation
