@@ -46,10 +46,10 @@ class Learner:
         code = (drivers.fill_margins, drivers.score_many, self.bindings)
         return fingerprint(code, searched, self.task, self.model.jumps, self.n_params)
 
-    def kernel(self, driver: Function) -> Function:
+    def kernel(self, driver: Function, **more: Function) -> Function:
         """`driver`, compiled around this model's steps."""
         if driver not in self._kernels:
-            self._kernels[driver] = compile_kernel(driver, self.bindings, allow_allocation=not self.trusted)
+            self._kernels[driver] = compile_kernel(driver, self.bindings | more, not self.trusted)
         return self._kernels[driver]
 
     def rule_kernel(self, driver: Function) -> Function:

@@ -1,0 +1,106 @@
+"""Find the files that hold trials, and read each with what lies beside it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from analysis.reading.dialects import ALIASES, landmarks, standardise
+from analysis.reading.parsing import label
+from schedules.distributions import RewardScale
+from schedules.errors import NeigError
+from schedules.files import read_text
+from schedules.log_format import SessionInfo, read_info
+from schedules.tables import NoHeaderError, Table, read_table
+from schedules.task import Task
+
+BIDS_DESIGN = Path("code", "neig-design.json")
+_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+_RESULT_COLUMNS = ("model", "log_likelihood")
+
+
+class StoredDesign(BaseModel):
+    """What a BIDS export keeps of the design, so that it reads back without options."""
+
+    options: tuple[str, ...]
+    rewards: RewardScale
+    task: Task | None
+
+
+@dataclass(frozen=True)
+class TrialFile:
+    table: Table
+    info: SessionInfo | None = None
+    stored: StoredDesign | None = None
+
+    @property
+    def task(self) -> Task | None:
+        return self.info.task if self.info else self.stored.task if self.stored else None
+
+
+def read_files(paths: Sequence[Path], columns: Mapping[str, str], notes: list[str]) -> Iterator[TrialFile]:
+    for path in paths:
+        if not path.exists():
+            raise NeigError(f"There is no file or folder {path}.")
+        if path.is_dir():
+            yield from _scan(path, columns, notes)
+        elif (table := _read(path, columns)) is not None:
+            yield _complete(table, path, columns)
+
+
+def _scan(folder: Path, columns: Mapping[str, str], notes: list[str]) -> Iterator[TrialFile]:
+    """A folder's logs; or, if it has none, its tables of trials. Schedules and results are passed over."""
+    is_bids = (folder / "dataset_description.json").is_file()
+    logs, tables, skipped = [], [], []
+    for path in sorted(folder.glob("sub-*/**/*_events.tsv") if is_bids else folder.rglob("*")):
+        hidden = any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+        if hidden or path.suffix.lower() not in _SUFFIXES or not path.is_file():
+            continue
+        has_info = read_info(path.with_suffix(".json")) is not None
+        try:
+            table = _read(path, columns)
+        except NoHeaderError:
+            if has_info:
+                raise
+            skipped.append(path)
+            continue
+        if table is None or any(name in table for name in _RESULT_COLUMNS):
+            continue
+        if has_info or all(name in table for name in ("source", "phase", "choice")):
+            logs.append((table, path))
+        elif _has(table, columns, "choice") or _has(table, columns, "reward"):
+            tables.append((table, path))
+        elif "episode" not in table and "file" not in table:
+            skipped.append(path)
+    if not logs and not tables:
+        raise NeigError(f"{folder} holds no logs, and no tables with a choice and a reward (see --column).")
+    if left_out := [path for _, path in tables] if logs else skipped:
+        kind = "logs" if logs else "tables of trials"
+        notes.append(f"Left out, as not {kind}: {', '.join(path.name for path in left_out[:10])}.")
+    for table, path in logs or tables:
+        yield _complete(table, path, columns)
+
+
+def _read(path: Path, columns: Mapping[str, str]) -> Table | None:
+    """None for the log of a session that stopped before its first trial."""
+    table = read_table(path, landmarks(columns))
+    return None if table.cells.empty and "source" in table else table
+
+
+def _has(table: Table, columns: Mapping[str, str], ours: str) -> bool:
+    return any(name in table for name in (columns.get(ours, ours), *ALIASES[ours]))
+
+
+def _complete(table: Table, path: Path, columns: Mapping[str, str]) -> TrialFile:
+    info = read_info(path.with_suffix(".json"))
+    table = standardise(table, columns, path)
+    if info and not info.finished and not path.read_bytes().endswith(b"\n") and path.suffix == ".csv":
+        last = table.cells.index[-1]
+        if table.words("wall_time")[last] == "":  # cut off by a crash; --resume restores it
+            table = table.rows(table.cells.index.to_series() != last)
+    if info and (table.text("participant").map(label) == label(info.participant)).all():
+        table = replace(table, cells=table.cells.assign(participant=info.participant))  # Excel makes 007 into 7
+    designs = [parent / BIDS_DESIGN for parent in path.resolve().parents[:4] if (parent / BIDS_DESIGN).is_file()]
+    is_export = designs and path.name.endswith("_events.tsv")
+    return TrialFile(table, info, StoredDesign.model_validate_json(read_text(designs[0], 10**6)) if is_export else None)

@@ -1,0 +1,90 @@
+"""Put trials in the order in which they were played, or say why that cannot be known."""
+
+from typing import NoReturn
+
+import pandas as pd
+
+from analysis.reading.parsing import MAX_SESSION_TRIALS, natural_key
+from schedules.errors import NeigError
+from schedules.log_format import person_key
+
+_SESSION = ["participant", "session"]
+
+
+def refuse(trial: pd.Series, cause: str) -> NoReturn:
+    raise NeigError(f"{trial['file']}, row {trial['row']}: {cause}.")
+
+
+def in_order(trials: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    trials = _number_trials(_unify_names(trials))
+    trials = _drop_copies(trials, notes)
+    if (again := trials.duplicated([*_SESSION, "trial"])).any():
+        trial = trials[again].iloc[0]
+        refuse(
+            trial,
+            f"participant '{trial['participant']}' has trial {trial['trial']} twice. If learning starts anew "
+            "there, add a session column (or --column session=NAME); if not, number the trials through "
+            "and remove any duplicate row",
+        )
+    trials = trials.sort_values([*_SESSION, "trial"], key=_sort_key).reset_index(drop=True)
+    sessions = trials.groupby(_SESSION, sort=False)
+    if sessions.size().max() > MAX_SESSION_TRIALS:
+        refuse(trials.iloc[sessions.cumcount().argmax()], f"a session may have {MAX_SESSION_TRIALS:,} trials")
+    if (skips := sessions["trial"].diff() > 1).any():
+        trial = trials[skips].iloc[0]
+        if trial.get("source"):
+            refuse(trial, f"trial {trial['trial'] - 1} is missing from this log. Restore it from the backup")
+        notes.append(
+            f"Trial numbers skip in {skips.sum()} places (first at {trial['file']}, row {trial['row']}). "
+            "The rows given are taken as consecutive; to mark a missed trial, keep its row with no choice."
+        )
+    return trials
+
+
+def _sort_key(column: pd.Series) -> pd.Series:
+    if column.name == "trial":
+        return column
+    return column.map({name: rank for rank, name in enumerate(sorted(column.unique(), key=natural_key))})
+
+
+def _unify_names(trials: pd.DataFrame) -> pd.DataFrame:
+    names = sorted(trials["participant"].unique())
+    spelling = {person_key(name): name for name in names}
+    trials = trials.assign(participant=trials["participant"].map({n: spelling[person_key(n)] for n in names}))
+    if "group" in trials:
+        group = trials["group"].mask(trials["group"] == "")
+        first = group.groupby(trials["participant"]).transform("first")
+        if (changes := group.notna() & (group != first)).any():
+            trial = trials[changes].iloc[0]
+            refuse(trial, f"participant '{trial['participant']}' is in two groups; give each person their own ID")
+        trials["group"] = first.fillna("")
+    return trials
+
+
+def _number_trials(trials: pd.DataFrame) -> pd.DataFrame:
+    """Without trial numbers, the rows are taken in order, as long as no onset says otherwise."""
+    own_session = trials.groupby(["file", *_SESSION])
+    numbers = own_session.cumcount() + 1
+    if "onset" in trials and trials["trial"].isna().any():
+        if (back := (own_session["onset"].diff() < 0) & trials["trial"].isna()).any():
+            refuse(trials[back].iloc[0], "the onset goes back in time. Add a trial column, or a session column")
+    return trials.assign(trial=trials["trial"].fillna(numbers).astype(int))
+
+
+def _drop_copies(trials: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    shared = trials[trials.groupby(_SESSION)["file"].transform("nunique") > 1]
+    copies = []
+    for (participant, session), rows in shared.groupby(_SESSION):
+        (first_file, first), *others = rows.sort_values("trial").groupby("file", sort=False)
+        for file, other in others:
+            content = [part[["trial", "choice", "reward"]].reset_index(drop=True) for part in (first, other)]
+            if content[0].equals(content[1]):
+                copies += other.index.tolist()
+            elif other["trial"].isin(first["trial"]).any():
+                raise NeigError(
+                    f"{first_file} and {file} both hold session {session} of participant '{participant}', "
+                    "and they differ. Move the wrong one away, or give each its own session number."
+                )
+    if copies:
+        notes.append(f"Identical copies were read once: {trials.loc[copies, 'file'].nunique()} files left out.")
+    return trials.drop(index=copies)
