@@ -30,5 +30,8 @@ class Design:
         """The task's main distributions, best first; no rows if they are unknown."""
         return self.task.main_phase().probabilities if self.task else np.empty((0, len(self.rewards.grid)))
 
+    def __hash__(self) -> int:
+        return hash((self.options, self.rewards))  # a task holds dicts
+
     def __deepcopy__(self, memo: object) -> Self:
         return self  # immutable, and pandas copies a table's attrs at every operation

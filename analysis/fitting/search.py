@@ -7,6 +7,7 @@ best rule. Independent runs are made until two agree on the maximum.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,13 @@ from analysis.models.space import N_RULE
 from schedules.distributions import Floats
 
 AGREEMENT = 0.05  # nats between runs that found the same maximum
+_HOPELESS = 6.0  # nats below the best so far, at which a confined run is given up early
+
+# Lower bounds on beta, lapse and repetition. A soft rule with few lapses draws most runs to it, though on
+# short sessions a sharp rule, or one with many lapses, often fits better.
+_ANY_RULE = np.full(N_RULE, -np.inf)
+_SHARP_RULE = np.array([150.0, -np.inf, -np.inf])
+_LAPSING_RULE = np.array([10.0, 0.25, -np.inf])
 
 
 @dataclass(frozen=True)
@@ -30,27 +38,53 @@ class _Effort:
     scan: int  # points that first cover the space
     members: tuple[int, int]  # at the first generation and at the last
     generations: int
-    max_runs: int
 
 
-def _effort(n_dimensions: int, jumps: bool) -> _Effort:
-    if n_dimensions == 0:
-        return _Effort(scan=8, members=(4, 4), generations=1, max_runs=2)
+def _effort(n: int, jumps: bool) -> _Effort:
+    """For n free parameters of the learner."""
+    if n == 0:
+        return _Effort(scan=8, members=(4, 4), generations=2)
     if jumps:
-        n = n_dimensions
-        return _Effort(scan=400 * n, members=(60 * n, 12 * n), generations=10 + 10 * n, max_runs=4)
-    n = n_dimensions
-    return _Effort(scan=30 * n, members=(12 * n, 4 + 2 * n), generations=3 * n * n + 4 * n + 2, max_runs=4)
+        return _Effort(scan=300 * n, members=(50 * n, 10 * n), generations=8 + 8 * n)
+    return _Effort(scan=80 * n, members=(20 * n, 4 + 2 * n), generations=n * n + 6 * n + 3)
 
 
 def search(likelihood: Likelihood, rng: np.random.Generator) -> Maximum:
     profile = _Profile(likelihood)
-    effort = _effort(len(profile.columns), likelihood.learner.model.jumps)
-    runs: list[tuple[float, Floats]] = []
-    while len(runs) < 2 or (len(runs) < effort.max_runs and runs[0][0] - runs[1][0] > AGREEMENT):
-        runs.append(_evolve(profile, effort, rng))
-        runs.sort(key=lambda run: -run[0])
-    return Maximum(runs[0][1], likelihood(runs[0][1]), runs[0][0] - runs[1][0])
+    n = len(profile.columns)
+    effort = _effort(n, likelihood.learner.model.jumps)
+    runs: list[tuple[_Population, Floats]] = []
+
+    def add_run(floor: Floats) -> None:
+        hopeless = runs[0][0].best - _HOPELESS if runs and floor is not _ANY_RULE else -np.inf
+        runs.append((_run(profile, effort, floor, hopeless, rng), floor))
+        runs.sort(key=lambda run: -run[0].best)
+
+    for floor in (_ANY_RULE, _SHARP_RULE, _ANY_RULE, _LAPSING_RULE):
+        add_run(floor)
+    # The more dimensions, the more maxima, and the less it means that two runs found the same one.
+    while len(runs) < 5 + n and runs[0][0].best - runs[1 + min(n, 6) // 2][0].best > AGREEMENT:
+        add_run(runs[0][1])
+
+    profile.confine(_ANY_RULE)
+    finalists = _Population(*map(np.concatenate, zip(*(population for population, _ in runs), strict=True)))
+    sizes = np.geomspace(2 * effort.members[1], effort.members[1], effort.generations + 6 * n * n)
+    winner = _evolve(profile, finalists, sizes, rng).top(1).vectors[0]
+    return Maximum(winner, likelihood(winner), runs[0][0].best - runs[1][0].best)
+
+
+class _Population(NamedTuple):
+    points: Floats
+    vectors: Floats
+    heights: Floats
+
+    @property
+    def best(self) -> float:
+        return float(self.heights.max())
+
+    def top(self, size: int) -> "_Population":
+        order = np.argsort(-self.heights, kind="stable")[:size]
+        return _Population(self.points[order], self.vectors[order], self.heights[order])
 
 
 class _Profile:
@@ -60,8 +94,12 @@ class _Profile:
         self.likelihood, self.space = likelihood, likelihood.learner.space
         self.columns = [int(i) for i in self.space.free if i >= N_RULE]
         fixed = self.space.defaults[:N_RULE]
-        self.box = np.where(np.isnan(fixed), [self.space.low[:N_RULE], self.space.high[:N_RULE]], fixed)
+        self.whole_box = np.where(np.isnan(fixed), [self.space.low[:N_RULE], self.space.high[:N_RULE]], fixed)
+        self.box = self.whole_box
         self.tune = likelihood.learner.rule_kernel(tune_many)
+
+    def confine(self, floor: Floats) -> None:
+        self.box = np.array([np.clip(floor, *self.whole_box), self.whole_box[1]])
 
     def __call__(self, points: Floats, rules: Floats, bars: Floats) -> tuple[Floats, Floats]:
         # The cosine crowds points toward the bounds, where narrow ridges lie: a tiny learning rate, a huge beta.
@@ -73,32 +111,42 @@ class _Profile:
         return vectors, heights
 
 
-def _evolve(profile: _Profile, effort: _Effort, rng: np.random.Generator) -> tuple[float, Floats]:
-    points, vectors, heights = _scan(profile, effort, rng)
-    for size in np.geomspace(*effort.members, effort.generations).round().astype(int):
-        order = np.argsort(-heights, kind="stable")[:size]
-        points, vectors, heights = points[order], vectors[order], heights[order]
+def _run(profile: _Profile, effort: _Effort, floor: Floats, hopeless: float, rng: np.random.Generator) -> _Population:
+    """For the first half of a run, the choice rule stays above `floor`."""
+    sizes = np.geomspace(*effort.members, effort.generations)
+    opening, middle, ending = np.split(sizes, [len(sizes) // 5, len(sizes) // 2])
+    profile.confine(floor)
+    population = _evolve(profile, _scan(profile, effort, rng), opening, rng)
+    if population.best > hopeless:
+        population = _evolve(profile, population, middle, rng)
+        profile.confine(_ANY_RULE)
+        population = _evolve(profile, population, ending, rng)
+    return population.top(effort.members[1])
+
+
+def _evolve(profile: _Profile, population: _Population, sizes: Floats, rng: np.random.Generator) -> _Population:
+    for size in sizes:
+        points, vectors, heights = population = population.top(round(size))
         new_points, rules = _propose(points, vectors[:, :N_RULE], rng)
         new_vectors, new_heights = profile(new_points, rules, heights)
         won = new_heights > heights
         points[won], vectors[won], heights[won] = new_points[won], new_vectors[won], new_heights[won]
-    best = heights.argmax()
-    return float(heights[best]), vectors[best]
+    return population
 
 
-def _scan(profile: _Profile, effort: _Effort, rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:
+def _scan(profile: _Profile, effort: _Effort, rng: np.random.Generator) -> _Population:
     """A Latin hypercube. Its first points set the bar that spares the others most of their Newton steps."""
     n, n_dimensions = effort.scan, len(profile.columns)
     strata = rng.permuted(np.tile(np.arange(n), (n_dimensions, 1)), axis=1).T
     points = (strata + rng.random(strata.shape)) / n
-    rules = np.column_stack([10 ** rng.uniform(0, 2, n), rng.uniform(0.02, 0.3, n), np.zeros(n)])
+    rules = np.column_stack([10 ** rng.uniform(0, 2, n), rng.uniform(0.02, 0.3, n), rng.normal(0, 1, n)])
     few = min(n, max(16, n // 10))
     vectors, heights = profile(points[:few], rules[:few], np.full(few, -np.inf))
     warm = rng.random(n) < 0.7
     rules[warm] = vectors[rng.choice(np.argsort(-heights)[: max(1, few // 3)], warm.sum()), :N_RULE]
     bar = np.sort(heights)[-max(1, few * effort.members[0] // n)]
     more_vectors, more_heights = profile(points[few:], rules[few:], np.full(n - few, bar))
-    return points, np.vstack([vectors, more_vectors]), np.concatenate([heights, more_heights])
+    return _Population(points, np.vstack([vectors, more_vectors]), np.concatenate([heights, more_heights]))
 
 
 def _propose(points: Floats, rules: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
@@ -111,7 +159,6 @@ def _propose(points: Floats, rules: Floats, rng: np.random.Generator) -> tuple[F
     # Steps of every size find both the narrow cells of a jumpy likelihood and its far-off basins.
     wanders = dice[4] < 0.4
     moves[wanders] = (rng.standard_normal(points.shape) * 10 ** (-3.3 + 2.8 * dice[5, :, None]))[wanders]
-    # A soft rule with few lapses and a sharp one with many can each be a local maximum.
     rules, leaps = rules.copy(), dice[6] < 0.15
     rules[leaps, 0] *= 10 ** (3 * dice[7, leaps] - 1)
     rules[leaps, 1] = 0.05 + 0.75 * rules[leaps, 1]

@@ -42,7 +42,7 @@ def view_task(arrays: TaskArrays) -> TaskView:
 
 def fill_margins(p: Params, task: TaskArrays, trials: TrialArrays, margins: Floats) -> None:
     choices, rewards, bounds = trials
-    view, v, column = view_task(task), np.zeros(N_OPTIONS), 0
+    view, v, column = view_task(task), np.full(N_OPTIONS, np.nan), 0
     for s in range(len(bounds) - 1):
         session = slice(bounds[s], bounds[s + 1])
         column = _score_session(start(p, view), p, view, choices[session], rewards[session], v, margins, column)
@@ -75,7 +75,7 @@ def score_many(margins: Floats, repeats: Floats, rules: Floats, out: Floats) -> 
 
 def run(p: Params, rule: Floats, task: TaskArrays, bounds: Ints, payoffs: Floats, dice: Floats, trace: Trace) -> None:
     """Fill `trace`. Given `dice`, the model makes its own choice on each trial that was not missed."""
-    view, v = view_task(task), np.zeros(N_OPTIONS)
+    view, v = view_task(task), np.full(N_OPTIONS, np.nan)
     for s in range(len(bounds) - 1):
         _run_session(start(p, view), p, rule, view, bounds[s], bounds[s + 1], payoffs, dice, v, trace)
 

@@ -14,6 +14,7 @@ from analysis.models.choice_rule import repeats_of
 from analysis.models.drivers import Trace
 from analysis.models.model import Model
 from analysis.models.space import Overrides, Space
+from analysis.models.toolkit import TaskView
 from schedules.distributions import Floats
 from schedules.errors import NeigError
 
@@ -58,6 +59,10 @@ class Learner:
             self._kernels[driver] = compile_kernel(driver, {"n_options": self.design.n_options})
         return self._kernels[driver]
 
+    def task_view(self) -> TaskView:
+        view: TaskView = interpret_kernel(drivers.view_task, self.bindings)(self.task)
+        return view
+
     def trace(self, vector: Floats, history: History, compiled: bool = True) -> Trace:
         """The model's variables as it follows the participant's own choices."""
         return self._run(vector, history, np.empty((0, 0)), np.empty(0), compiled)
@@ -70,8 +75,7 @@ class Learner:
 
     def states(self, vector: Floats, history: History) -> Iterator[Any]:
         """The live state after each trial of the first session. Uncompiled, so slow."""
-        p, model = self.space.records(vector[None]).view(np.recarray)[0], self.model
-        task = interpret_kernel(drivers.view_task, self.bindings)(self.task)
+        model, p, task = self.model, self.space.record(vector), self.task_view()
         state = model.start(p, task)
         for t in range(history.bounds[1]):
             if history.choices[t] != MISSED:
@@ -84,8 +88,7 @@ class Learner:
         outputs = np.full((len(history), len(self.model.outputs)), np.nan)
         trace = Trace(history.choices.copy(), history.rewards.copy(), *np.empty((2, *by_option)), outputs)
         run = self.kernel(drivers.run) if compiled else interpret_kernel(drivers.run, self.bindings)
-        p = self.space.records(vector[None]).view(np.recarray)[0]
-        run(p, vector, self.task, history.bounds, payoffs, dice, trace)
+        run(self.space.record(vector), vector, self.task, history.bounds, payoffs, dice, trace)
         return trace
 
 

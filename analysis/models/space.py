@@ -18,6 +18,8 @@ class Space:
     def __init__(self, rule: Sequence[Parameter], learner: Sequence[Parameter], overrides: Overrides) -> None:
         own_rule = {parameter.name: parameter for parameter in rule}
         declared = [*(own_rule.get(p.name, p.fixed_at(0.0)) for p in CHOICE_RULE), *learner]
+        if len({p.name for p in declared}) < len(declared):
+            raise NeigError("Two parameters share a name. Note that beta, lapse and repetition come with every model.")
         self.names = [scalar.name for parameter in (*rule, *learner) for scalar in parameter.scalars()]
         self.dtype = np.dtype([(p.name, float, (p.count,) if p.count else ()) for p in declared], align=True)
         self.parameters = [scalar for parameter in declared for scalar in parameter.scalars()]
@@ -52,6 +54,10 @@ class Space:
     def records(self, vectors: Floats) -> Params:
         """The same memory as steps see it."""
         return vectors.view(self.dtype)[..., 0]
+
+    def record(self, vector: Floats) -> Params:
+        """One vector, with fields that uncompiled steps can read too."""
+        return self.records(vector[None]).view(np.recarray)[0]
 
     def vector(self, values: Mapping[str, float]) -> Floats:
         """From named values. Those of other models are ignored; an absent one takes its fixed value."""

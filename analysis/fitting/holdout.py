@@ -1,0 +1,34 @@
+"""Score each model on later trials that it was not fitted to."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from analysis.fitting.cohort import Fitter
+from analysis.fitting.estimates import estimates_of
+from analysis.history import History
+from analysis.models.learner import Likelihood
+from analysis.models.selection import Candidate
+from schedules.errors import NeigError
+
+
+def holdout_scores(
+    histories: Mapping[str, History], candidates: Sequence[Candidate], fitter: Fitter, share: float
+) -> pd.DataFrame:
+    """Fit all but the last `share` of each participant's trials. Learning runs on through the rest."""
+    if not 0 < share < 1:
+        raise NeigError(f"The share of trials held out must lie between 0 and 1, not {share:g}.")
+    early = {name: history.first(round(len(history) * (1 - share))) for name, history in histories.items()}
+    fits = fitter.fit(early, candidates, "Fitting early trials").table
+    rows = []
+    for candidate in candidates:
+        learner = candidate.learner
+        for participant, vector in estimates_of(fits, candidate).items():
+            whole, seen = histories[participant], early[participant]
+            if n_held_out := whole.n_answered - seen.n_answered:
+                later = Likelihood(learner, whole)(vector) - Likelihood(learner, seen)(vector)
+                gain = later / n_held_out + math.log(learner.design.n_options)
+                rows.append((participant, candidate.name, seen.n_answered, n_held_out, later, gain))
+    columns = ["participant", "model", "n_fitted", "n_held_out", "log_likelihood", "gain_per_trial"]
+    return pd.DataFrame(rows, columns=columns)

@@ -1,0 +1,47 @@
+"""Summaries of Markov chains, and files of them, through ArviZ."""
+
+import tempfile
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypedDict
+
+import numpy as np
+
+from schedules.distributions import Floats
+
+MAX_R_HAT = 1.05
+
+
+class Summary(TypedDict):
+    """The median, a central 95% interval, rank-normalised R-hat and the bulk effective sample size."""
+
+    median: float
+    low: float
+    high: float
+    r_hat: float
+    ess: float
+
+
+def summarise(chains: Mapping[str, Floats]) -> dict[str, Summary]:
+    """Each array has shape (chain, draw)."""
+    arviz, summaries = _arviz(), {}
+    for name, draws in chains.items():
+        low, median, high = np.quantile(draws, [0.025, 0.5, 0.975]).tolist()
+        r_hat, ess = float(arviz.rhat(draws)), float(arviz.ess(draws))
+        summaries[name] = Summary(median=median, low=low, high=high, r_hat=r_hat, ess=ess)
+    return summaries
+
+
+def to_netcdf(chains: Mapping[str, Floats]) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "posterior.nc"
+        _arviz().from_dict(posterior=dict(chains)).to_netcdf(str(path))
+        return path.read_bytes()
+
+
+def _arviz() -> Any:
+    """Imported late, as it takes seconds and the default method has no use for it."""
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        import arviz
+    return arviz

@@ -1,0 +1,1 @@
+"""Studies on simulated players: recovery, power, and the figures of the sources."""
