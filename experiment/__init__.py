@@ -1,0 +1,1 @@
+"""A session: its flow, timing, keys, markers, payment and log."""

@@ -34,10 +34,10 @@ def check_schedule(schedule: pd.DataFrame, task: Task) -> list[Check]:
     is_training = schedule["phase"] == "training"
     played = schedule[~is_training]
     sizes = played["block"].value_counts().sort_index().tolist()
-    even = len(sizes) == task.blocks and np.ptp(sizes) <= 1 and played["block"].is_monotonic_increasing
+    even = played["block"].tolist() == task.block_of_trial.tolist()
     checks = [
         *_check_run(played, task, task.phases(played["prime"].iloc[0] if task.prime else "")),
-        Check(f"{task.blocks} equal blocks, wherever the reversals fall", bool(even), f"{sizes} trials"),
+        Check(f"{task.blocks} equal blocks, wherever the reversals fall", even, f"{sizes} trials"),
     ]
     if training := task.training_phase():
         for block, rows in schedule[is_training].groupby("block"):

@@ -21,7 +21,7 @@ def generate_schedule(task: Task, seed: int, session: int = 1, condition: Condit
     condition = condition or nth_condition(task, seed)
     prime = condition.prime(task, session)
     played = _draw(task, task.phases(prime), condition.first_best, generator(seed, session, "played"))
-    parts = [played.assign(block=np.repeat(np.arange(1, task.blocks + 1), task.block_sizes))]
+    parts = [played.assign(block=task.block_of_trial)]
     if session == 1 and (training := task.training_phase()):
         parts[:0] = [
             _draw(task, [training], None, generator(seed, "training", block)).assign(block=block)

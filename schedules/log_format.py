@@ -43,6 +43,7 @@ class SessionInfo(BaseModel):
     model: dict[str, Any] = {}  # who played, if not a person
     started: str = ""
     finished: str = ""
+    debriefed: bool = False  # whether the closing pages were read
     runs: list[dict[str, Any]] = []  # screen, keys and speed, at the start and at each resumption
     payment: dict[str, Any] = {}
 

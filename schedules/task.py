@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from schedules.distributions import Distribution, Floats, RewardScale, Settings
+from schedules.distributions import Distribution, Floats, Ints, RewardScale, Settings
 
 MAX_TRIALS = 20_000
 Shape = Literal["circle", "square", "triangle", "diamond", "pentagon", "hexagon", "star", "cross"]
@@ -133,6 +133,10 @@ class Task(Settings):
     @property
     def block_sizes(self) -> list[int]:
         return [len(block) for block in np.array_split(np.arange(self.trials), self.blocks)]
+
+    @property
+    def block_of_trial(self) -> Ints:
+        return np.repeat(np.arange(1, self.blocks + 1), self.block_sizes)
 
     @property
     def prime_kinds(self) -> list[str]:

@@ -1,0 +1,93 @@
+"""Is this computer fit to run participants? Rehearse a session, kill it, resume it, and read its log."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import yaml
+
+from experiment.booking import Request, book
+from experiment.dialogue import Dialogue
+from experiment.folder import SessionFiles
+from experiment.logbook import read_journal
+from experiment.runner import Rig, open_stage
+from experiment.stage import Stopped
+from experiment.status import summarise
+from schedules.errors import NeigError
+from schedules.log_format import read_info
+from schedules.task import Task
+from schedules.task_file import short_task
+
+_KILL_AFTER = 8  # trials
+_TIME_ALLOWED = 300  # seconds for each half of the rehearsal
+_KEYS_ALLOWED = 60
+
+
+class Finding(NamedTuple):
+    what: str
+    grade: Literal["pass", "warning", "fail"]
+    found: str
+
+
+def check_keys(rig: Rig, folder: Path) -> Finding:
+    """The key check of a real session, for whoever sits at the keyboard."""
+    with book(Request("keys", folder, _task(), source="pilot")) as booking, open_stage(booking, rig) as stage:
+        stage.give_up_at = stage.clock.now() + _KEYS_ALLOWED
+        try:
+            keys = Dialogue(stage, booking.info).check_keys(trigger=None)
+        except Stopped as stop:
+            return Finding("Keys", "fail", f"not confirmed: {stop}. Try --keyboard event")
+    found = ", ".join(f"{place} is '{key}'" for place, key in keys.items())
+    if stage.keyboard.name == "ptb":
+        return Finding("Keys", "pass", f"{found}; stamped by Psychtoolbox")
+    return Finding("Keys", "warning", f"{found}; stamped when polled, so a press during a flip can be a frame late")
+
+
+def rehearse(rig_options: Sequence[str], folder: Path) -> list[Finding]:
+    task, task_file = _task(), folder / "rehearsal.yaml"
+    task_file.write_text(yaml.safe_dump(task.model_dump(mode="json")), encoding="utf-8")
+    files = SessionFiles(folder, f"check_{task.name}_s1_autopilot")
+    command = [sys.executable, "-P", "-m", "neig", "run", "--participant", "check", "--autopilot", "random"]
+    command += ["--task", str(task_file), "--data", str(folder), "--speed", "3", *rig_options]
+
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as first:
+        deadline = time.monotonic() + _TIME_ALLOWED
+        while first.poll() is None and time.monotonic() < deadline:
+            if files.journal.exists() and len(read_journal(files.journal)) >= _KILL_AFTER:
+                break
+            time.sleep(0.05)
+        first.kill()
+        complaint = first.communicate()[1].strip()
+    if not files.journal.exists() or len(before := read_journal(files.journal)) < _KILL_AFTER:
+        raise NeigError(f"The rehearsal did not get going. {complaint[-400:]}")
+    subprocess.run([*command, "--resume"], capture_output=True, timeout=_TIME_ALLOWED)
+
+    rows, info = read_journal(files.journal), read_info(files.info)
+    assert info is not None
+    summary, screen = summarise(info, rows), info.runs[-1]["screen"]
+    whole = rows[: len(before)] == before and [row["trial"] for row in rows] == list(range(1, task.trials + 1))
+    whole &= len(files.log.read_bytes().splitlines()) == task.trials + 1
+    half_frame = 500 / (screen["refresh_hz"] or 60)
+    on_time = summary.onset_error_p99_ms < half_frame + 2 and summary.late_frames <= task.trials // 10
+    refresh = f"{screen['refresh_hz']} Hz" if screen["synchronised"] else "flips do not wait for a refresh"
+    return [
+        Finding("Screen", "pass" if screen["synchronised"] else "warning", "{} × {}, ".format(*screen["size"]) + refresh),
+        Finding(
+            "Timing",
+            "pass" if on_time else "fail",
+            f"onset error: median {summary.onset_error_median_ms:.1f} ms, 99th percentile "
+            f"{summary.onset_error_p99_ms:.1f} ms; {summary.late_frames} late frames",
+        ),
+        Finding(
+            "Kill and resume",
+            "pass" if whole else "fail",
+            f"killed after {len(before)} trials; {len(rows)} of {task.trials} logged in the end",
+        ),
+    ]
+
+
+def _task() -> Task:
+    return short_task("rehearsal", trials=24, episodes=2)

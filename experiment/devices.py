@@ -1,0 +1,61 @@
+"""What a session needs of the world. Its rules know nothing else, so they can be tested without a window."""
+
+from typing import Any, NamedTuple, Protocol
+
+from stimuli.scenes import Scene
+
+Row = dict[str, Any]  # a trial of the schedule or of the log
+
+ENTER, ESCAPE, PAUSE = "return", "escape", "p"
+
+
+class Press(NamedTuple):
+    key: str
+    time: float
+
+
+class Prompt(NamedTuple):
+    """What the screen has just begun to wait for."""
+
+    name: str  # of the page, or "trial"
+    time: float
+    keys: tuple[str, ...]  # the usual answer first; on a trial, one for each place
+    trial: Row | None = None
+
+
+class Clock(Protocol):
+    def now(self) -> float: ...
+
+    def sleep(self, seconds: float) -> None: ...
+
+
+class Screen(Protocol):
+    frame: float  # seconds
+    lead: float  # how long before its deadline a flip has to start
+
+    @property
+    def closed(self) -> bool: ...
+
+    def draw(self, scene: Scene) -> None:
+        """Make a scene ready, unseen."""
+
+    def flip(self) -> float:
+        """Show what was drawn, and return the time at which it appeared."""
+
+    def describe(self) -> dict[str, Any]: ...
+
+
+class Keyboard(Protocol):
+    name: str
+
+    def presses(self) -> list[Press]:
+        """Those since the last call, oldest first."""
+
+    def expect(self, prompt: Prompt) -> None:
+        """A person sees the screen; a scripted keyboard has to be told."""
+
+
+class Markers(Protocol):
+    def send(self, code: int) -> None: ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,102 @@
+"""The data folder: which files make up a session, and who may write them."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from schedules.errors import NeigError
+from schedules.files import write_atomically
+from schedules.log_format import SessionInfo, person_key, read_info
+
+_MIN_FREE_BYTES = 20_000_000
+
+
+@dataclass(frozen=True)
+class SessionFiles:
+    folder: Path
+    stem: str
+
+    @property
+    def log(self) -> Path:
+        return self.folder / f"{self.stem}.csv"
+
+    @property
+    def info(self) -> Path:
+        return self.folder / f"{self.stem}.json"
+
+    @property
+    def schedule(self) -> Path:
+        return self.folder / f"{self.stem}.schedule.csv"
+
+    @property
+    def journal(self) -> Path:
+        return self.folder / f"{self.stem}.journal"
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return self.journal, self.log, self.info, self.schedule
+
+    def existing(self) -> list[Path]:
+        """Those of its records that are there, in any letter case. A schedule alone is no record."""
+        names = {person_key(path.name) for path in (self.log, self.info, self.journal)}
+        return sorted(p for p in self.folder.iterdir() if person_key(p.name) in names and p.stat().st_size)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system drops the lock when its process dies, however it dies."""
+        try:
+            held = _lock(self.folder, person_key(self.stem)).acquire(timeout=0.5)
+        except Timeout:
+            raise NeigError(f"Another runner has the session {self.stem} open. Close that one first.") from None
+        with held:
+            yield
+
+    @property
+    def is_running(self) -> bool:
+        try:
+            with _lock(self.folder, person_key(self.stem)).acquire(timeout=0):
+                return False
+        except OSError as error:  # a folder that we may only read has no runner of ours in it
+            return isinstance(error, Timeout)
+
+    def copy_to(self, folder: Path) -> None:
+        for path in self.paths:
+            if path.exists():
+                write_atomically(folder / path.name, path.read_bytes())
+
+
+def folder_lock(folder: Path) -> FileLock:
+    """Held while a condition is chosen, so that two booths starting together get different ones."""
+    return _lock(folder, ".folder")
+
+
+def sessions_in(folder: Path) -> tuple[dict[Path, SessionInfo], list[str]]:
+    """The sessions, and what is wrong with any others. One damaged file must not keep a participant waiting."""
+    sessions, problems = {}, []
+    for path in sorted(folder.glob("*_s[0-9]*.json")):
+        try:
+            if info := read_info(path):
+                sessions[path] = info
+        except NeigError as error:
+            problems.append(str(error))
+    return sessions, problems
+
+
+def check_writable(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder) as probe:
+            probe.write(bytes(4096))
+    except OSError as error:
+        raise NeigError(f"Cannot write in {folder} ({error.strerror}). Choose another folder.") from None
+    if shutil.disk_usage(folder).free < _MIN_FREE_BYTES:
+        raise NeigError(f"The disk of {folder} has less than {_MIN_FREE_BYTES // 10**6} MB free. Make room.")
+
+
+def _lock(folder: Path, name: str) -> FileLock:
+    return FileLock(folder / ".locks" / f"{name}.lock")

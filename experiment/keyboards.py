@@ -1,0 +1,72 @@
+"""The real keyboard, through whichever PsychoPy backend is safe here. Importing this needs a display."""
+
+import subprocess
+import sys
+
+from psychopy import core, event
+from psychopy.hardware import keyboard
+
+from experiment.devices import Keyboard, Press, Prompt
+
+# Psychtoolbox kills its process if it lacks real-time rights on Linux, so another process tries it first.
+_PROBE = """
+import time
+from psychtoolbox import hid
+queues = [hid.Keyboard(device) for device in hid.get_keyboard_indices()[0]]
+for queue in queues:
+    queue.queue_start()
+time.sleep(0.2)
+raise SystemExit(not queues)
+"""
+
+
+def open_keyboard(backend: str) -> Keyboard:
+    """`backend` is "event", or "auto" for Psychtoolbox where it works."""
+    if backend == "auto" and keyboard.havePTB and _psychtoolbox_survives():
+        return PsychtoolboxKeyboard()
+    return EventKeyboard()
+
+
+def _psychtoolbox_survives() -> bool:
+    if sys.platform == "win32":
+        return True
+    try:
+        return subprocess.run([sys.executable, "-c", _PROBE], capture_output=True, timeout=30).returncode == 0
+    except subprocess.TimeoutExpired:
+        return False
+
+
+class EventKeyboard:
+    """The window's own events, stamped when they are polled."""
+
+    name = "event"
+
+    def presses(self) -> list[Press]:
+        return [Press(key, time) for key, time in event.getKeys(timeStamped=core.monotonicClock)]
+
+    def expect(self, prompt: Prompt) -> None:
+        """A person is watching the screen."""
+
+
+class PsychtoolboxKeyboard(EventKeyboard):
+    """Presses stamped by a thread of their own, however busy we are."""
+
+    name = "ptb"
+
+    def __init__(self) -> None:
+        self._device = keyboard.Keyboard(backend="ptb", clock=core.monotonicClock).device
+        self._latest = -1.0
+
+    def presses(self) -> list[Press]:
+        super().presses()  # keeps the window responsive, and its own queue empty
+        # Not getKeys, which hides a tap that began and ended between two polls.
+        self._device.dispatchMessages()
+        seen, self._device.responses = self._device.responses, []
+        # A key comes back on its release, and from each device that reports it.
+        new = {Press(_name(key), key.rt) for key in seen if key.rt > self._latest}
+        self._latest = max((press.time for press in new), default=self._latest)
+        return sorted(new, key=lambda press: press.time)
+
+
+def _name(key: keyboard.KeyPress) -> str:
+    return f"code {key.code}" if key.name == "unknown" else str(key.name)

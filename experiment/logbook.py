@@ -1,0 +1,80 @@
+"""A session's trials on disk.
+
+The journal is the record: a line of JSON is forced to disk before each outcome is shown, and another when
+the trial ends. The CSV log is a copy for people and programs to read. It can therefore be half-written,
+locked by Excel or saved by it, and still be made whole again.
+"""
+
+import json
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from experiment.devices import Row
+from schedules.errors import NeigError
+from schedules.files import write_atomically
+from schedules.tables import csv_line
+
+
+def read_journal(path: Path) -> list[Row]:
+    """The latest entry for each trial. A last line that a crash cut short was never acted on."""
+    rows = {}
+    for number, line in enumerate(path.read_bytes().split(b"\n")[:-1], 1):
+        try:
+            row = json.loads(line)
+            rows[trial_key(row)] = row
+        except (ValueError, KeyError, TypeError):
+            raise NeigError(f"{path} is damaged at line {number}. Restore it from the backup.") from None
+    return list(rows.values())
+
+
+def trial_key(row: Row) -> tuple[str, int, int]:
+    return row["phase"], row["block"], row["trial"]
+
+
+class Logbook:
+    def __init__(self, journal: Path, log: Path, columns: Sequence[str]) -> None:
+        self.journal, self.log, self.columns = journal, log, columns
+        self.rows = read_journal(journal)
+        os.truncate(journal, journal.read_bytes().rfind(b"\n") + 1)
+        self.is_copied = False  # whether the log holds every row but, at most, the one in play
+        self.catch_up()
+
+    def record(self, row: Row) -> None:
+        """Journal a trial, anew or again."""
+        _append(self.journal, json.dumps(row) + "\n")
+        if self.rows and trial_key(self.rows[-1]) == trial_key(row):
+            self.rows.pop()
+        self.rows.append(row)
+
+    def complete(self, row: Row) -> None:
+        self.record(row)
+        if self.is_copied:
+            try:
+                _append(self.log, self._line(row))
+            except PermissionError:  # Excel has it open; the journal holds the row until the next break
+                self.is_copied = False
+
+    def catch_up(self) -> None:
+        """Bring the log level with the journal. If someone has changed it, their version is kept aside."""
+        text = (csv_line(self.columns) + "".join(map(self._line, self.rows))).encode()
+        self.is_copied = False
+        with suppress(PermissionError):
+            found = self.log.read_bytes() if self.log.exists() else b""
+            if not text.startswith(found):
+                self.log.rename(self.log.with_name(f"{self.log.name}.edited-{datetime.now():%Y%m%d-%H%M%S-%f}"))
+            if found != text:
+                write_atomically(self.log, text)
+            self.is_copied = True
+
+    def _line(self, row: Row) -> str:
+        return csv_line(row.get(column) for column in self.columns)
+
+
+def _append(path: Path, text: str) -> None:
+    with path.open("ab") as file:
+        file.write(text.encode())
+        file.flush()
+        os.fsync(file.fileno())

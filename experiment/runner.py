@@ -1,0 +1,93 @@
+"""Run a booked session on the real devices, and leave everything saved however it ends."""
+
+import errno
+import gc
+import os
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Literal
+
+from experiment.autopilot import Autopilot
+from experiment.booking import Booking
+from experiment.dialogue import reward_label, script_for
+from experiment.markers import open_markers
+from experiment.session import Session
+from experiment.stage import Stage, Stopped
+from experiment.trial import MISS_MARK
+from schedules.errors import NeigError
+
+_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")  # each system has some of them
+
+
+@dataclass(frozen=True)
+class Rig:
+    """The computer's side of a session."""
+
+    windowed: bool = False
+    screen: int = 0
+    speed: float = 1.0
+    keyboard: Literal["auto", "event"] = "auto"
+    markers: str | None = None
+    trigger: str | None = None
+
+
+def why_no_window() -> str | None:
+    if find_spec("psychopy") is None:
+        return "PsychoPy is not installed. Install neig with its extra 'lab'"
+    if sys.platform.startswith("linux") and not os.environ.get("DISPLAY"):
+        return "there is no screen (DISPLAY is not set)"
+    return None
+
+
+def run_session(booking: Booking, rig: Rig, choices: Sequence[str] | None = None) -> str | None:
+    """With `choices`, an autopilot plays them. Returns why the session stopped early, if it did."""
+    try:
+        with open_stage(booking, rig, choices) as stage, _stopping_on_signals(stage):
+            gc.freeze()  # a full collection of all that was imported would cost several frames
+            Session(booking, stage, rig.speed, rig.trigger).run()
+    except Stopped as stop:
+        return str(stop)
+    except OSError as error:
+        cause = "the disk is full" if error.errno == errno.ENOSPC else f"saving failed ({error.strerror})"
+        return f"{cause} in {booking.files.folder}; put that right first"
+    return None
+
+
+@contextmanager
+def open_stage(booking: Booking, rig: Rig, choices: Sequence[str] | None = None) -> Iterator[Stage]:
+    if reason := why_no_window():
+        raise NeigError(f"Cannot open a window: {reason}.")
+    task, script = booking.info.task, script_for(booking.info)
+    rewards = {reward for symbol in task.symbols for reward in booking.schedule[f"reward_{symbol}"]}
+    centres = [MISS_MARK, *(reward_label(script, task.unit, reward) for reward in rewards)]
+    with ExitStack() as stack:
+        markers = stack.enter_context(closing(open_markers(rig.markers, booking.info.stem)))
+        try:
+            from experiment.keyboards import open_keyboard
+            from experiment.window import RealClock, RealScreen
+
+            screen = stack.enter_context(closing(RealScreen(task.symbols, centres, rig.windowed, rig.screen)))
+        except Exception as error:  # pyglet and OpenGL fail in many ways
+            raise NeigError(f"Cannot open a window: {error}. See docs/install.md for what it needs.") from None
+        clock, keyboard = RealClock(), open_keyboard("event" if choices else rig.keyboard)
+        if choices:
+            keyboard = Autopilot(task, booking.schedule, choices, rig.speed, clock, keyboard)
+        yield Stage(screen, keyboard, clock, markers)
+
+
+@contextmanager
+def _stopping_on_signals(stage: Stage) -> Iterator[None]:
+    def stop(number: int, frame: object) -> None:
+        stage.stop_reason = f"it received {signal.Signals(number).name}"
+
+    numbers = [getattr(signal, name) for name in _STOP_SIGNALS if hasattr(signal, name)]
+    previous = {number: signal.signal(number, stop) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

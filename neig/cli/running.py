@@ -1,0 +1,172 @@
+"""Commands for the lab: run a participant, review a folder, test a computer."""
+
+import math
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+from neig.cli.options import Set, assignments, note
+from schedules.errors import NeigError
+
+if TYPE_CHECKING:
+    from experiment.booking import Booking, Request
+    from experiment.runner import Rig
+    from experiment.status import Summary
+
+Windowed = Annotated[bool, Option("--windowed", help="A window, not the full screen.")]
+ScreenNumber = Annotated[int, Option(min=0, help="Which screen, from 0.")]
+Backend = Annotated[Literal["auto", "event"], Option(help="auto takes Psychtoolbox where it works.")]
+
+
+def run(
+    participant: Annotated[str | None, Option(metavar="ID", help="Without it, a dialog asks.")] = None,
+    task: Annotated[str | None, Option(help="A built-in task or a YAML file.  [default: continuous]")] = None,
+    session: Annotated[int | None, Option(min=1, max=999, help="[default: 1]")] = None,
+    schedule: Annotated[Path | None, Option(help="A schedule, or a cohort's folder or manifest.")] = None,
+    data: Annotated[Path, Option(metavar="DIR", help="Where logs go.")] = Path("data"),
+    language: Annotated[Literal["fr", "en"] | None, Option(help="[default: en]")] = None,
+    group: Annotated[str | None, Option(help="The participant's group, for the log.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Continue an interrupted session.")] = False,
+    backup: Annotated[Path | None, Option(metavar="DIR", help="Keep a second copy at each break.")] = None,
+    pilot: Annotated[bool, Option("--pilot", help="A trial run, which fits leave out.")] = False,
+    autopilot: Annotated[str | None, Option(metavar="MODEL", help="Let a model play.")] = None,
+    set_: Set = None,
+    speed: Annotated[float, Option(min=0.1, max=1000, help="Divides every duration; not for participants.")] = 1.0,
+    seed: Annotated[int | None, Option(min=0, help="For the schedule and the bonus.  [default: random]")] = None,
+    windowed: Windowed = False,
+    screen: ScreenNumber = 0,
+    keyboard: Backend = "auto",
+    markers: Annotated[str | None, Option(help="lsl[:NAME], serial:PORT[@BAUD] or parallel:ADDRESS.")] = None,
+    trigger: Annotated[str | None, Option(metavar="KEY", help="Start each block on the scanner's key.")] = None,
+) -> None:
+    """Run one session of a task."""
+    from experiment.booking import Request
+    from experiment.intake import ask_participant
+    from experiment.runner import Rig
+
+    if speed != 1 and not (pilot or autopilot):
+        note("With --speed the timing is not the task's, so this session is logged as a pilot.")
+    source: Literal["autopilot", "pilot", "person"] = (
+        "autopilot" if autopilot else "pilot" if pilot or speed != 1 else "person"
+    )
+    details = {"group": group} if group else {}
+    request = Request(participant or "", data, task, session, schedule, language, source, resume, backup, seed, details)
+    if participant is None:
+        request = ask_participant(request)
+    rig = Rig(windowed, screen, speed, keyboard, markers, trigger.lower() if trigger else None)
+    if not hold_session(request, rig, autopilot, assignments("--set", set_)):
+        raise Exit(1)
+
+
+def hold_session(request: "Request", rig: "Rig", autopilot: str | None, settings: dict[str, str]) -> bool:
+    """Run it and print the experimenter's summary, even after a crash. Returns whether every trial is played."""
+    from experiment.booking import book
+    from experiment.runner import run_session
+    from experiment.status import summarise
+
+    with book(request) as booking:
+        if booking.info.debriefed:
+            booking.save()
+            note("This session is finished; nothing is left to play.")
+        else:
+            choices = _script_autopilot(booking, autopilot, settings) if autopilot else None
+            try:
+                if reason := run_session(booking, rig, choices):
+                    note(f"The session stopped: {reason}.")
+            finally:
+                if booking.info.runs and not booking.info.finished:
+                    note("Every finished trial is saved. To go on, repeat the command with --resume.")
+        if booking.info.task.other_participant.shown and not booking.info.debriefed:
+            note("If they leave now, tell the participant that any 'other participant' they saw was a program.")
+        for warning in booking.warnings:
+            note(warning)
+        _print_summary(summarise(booking.info, booking.logbook.rows))
+        print(f"Log: {booking.files.log}")
+        return bool(booking.info.finished)
+
+
+def status(
+    folder: Annotated[Path, Argument(metavar="DIR")] = Path("data"),
+    csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
+) -> None:
+    """Show each session's state, quality and amount due."""
+    import pandas as pd
+
+    from experiment.status import folder_status
+    from schedules.tables import csv_text
+
+    summaries, problems = folder_status(folder)
+    for problem in problems:
+        note(problem)
+    if csv:
+        print(csv_text(pd.DataFrame(map(asdict, summaries))), end="")
+    elif summaries:
+        print(pd.DataFrame(map(_describe, summaries)).to_string(index=False))
+    if problems:
+        raise Exit(1)
+
+
+def check(
+    windowed: Windowed = False,
+    screen: ScreenNumber = 0,
+    keyboard: Backend = "auto",
+    keys: Annotated[bool, Option(help="Test the keys, which needs someone to press them.")] = True,
+    markers: Annotated[str | None, Option(help="Send markers during the rehearsal, as in `run`.")] = None,
+) -> None:
+    """Is this computer fit to run participants?"""
+    from experiment.checkup import Finding, check_keys, rehearse
+    from experiment.runner import Rig, why_no_window
+
+    if reason := why_no_window():
+        raise NeigError(f"This computer is not fit to run participants: {reason}.")
+    options = ["--screen", str(screen), *["--windowed"] * windowed, *(["--markers", markers] if markers else [])]
+    with tempfile.TemporaryDirectory() as folder:
+        rig = Rig(windowed, screen, keyboard=keyboard)
+        findings = [check_keys(rig, Path(folder)) if keys else Finding("Keys", "warning", "not tested")]
+        note("Rehearsing a short session. Its window will close once, on purpose.")
+        findings += rehearse(options, Path(folder))
+    for finding in findings:
+        print(f"{finding.grade.upper():8} {finding.what}: {finding.found}")
+    grades = {finding.grade for finding in findings}
+    if "fail" in grades:
+        print("Verdict: NOT fit to run participants.")
+        raise Exit(1)
+    print(f"Verdict: fit to run participants{', if you accept the warnings' if 'warning' in grades else ''}.")
+
+
+def _script_autopilot(booking: "Booking", model: str, settings: dict[str, str]) -> list[str]:
+    from analysis.design import Design
+    from analysis.models.selection import select_model
+    from analysis.studies.simulation import script_choices
+
+    candidate = select_model(Design.of(booking.info.task), model, settings)
+    choices, parameters = script_choices(candidate, booking.schedule, booking.info.seed)
+    booking.info.model = {"name": candidate.name, "parameters": parameters}
+    return choices
+
+
+def _describe(summary: "Summary") -> dict[str, object]:
+    timed = not math.isnan(summary.onset_error_median_ms)
+    return {
+        "Participant": summary.participant,
+        "Task": summary.task,
+        "Session": summary.session,
+        "Source": summary.source,
+        "State": summary.state + (f", resumed {summary.resumptions}×" if summary.resumptions else ""),
+        "Trials": f"{summary.trials}/{summary.of_trials}",
+        "Accuracy": "-" if math.isnan(summary.accuracy) else f"{summary.accuracy:.0%}",
+        "Misses": summary.misses,
+        "Onset error (median/p99)": (
+            f"{summary.onset_error_median_ms:.1f}/{summary.onset_error_p99_ms:.1f} ms" if timed else "-"
+        ),
+        "Late frames": summary.late_frames,
+        "Amount due": f"{summary.amount_due:.2f} {summary.currency}",
+    }
+
+
+def _print_summary(summary: "Summary") -> None:
+    for name, value in _describe(summary).items():
+        print(f"{name + ':':26}{value}")
