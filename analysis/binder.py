@@ -9,7 +9,6 @@ hand one model another's machine code, and an edited step would run stale.
 """
 
 import hashlib
-
 from collections.abc import Callable, Iterator
 from itertools import count
 from types import CellType, CodeType, FunctionType, ModuleType
@@ -35,7 +34,9 @@ def never_allocates(function: F) -> F:
 
 def compile_kernel(driver: Function, bindings: dict[str, Any], allow_allocation: bool = False) -> Function:
     """`driver`, compiled with `bindings` in place of the placeholders that it reaches."""
-    tag = fingerprint(driver, bindings, allow_allocation, _OPTIONS["error_model"], sorted(_OPTIONS["fastmath"]))
+    tag = fingerprint(
+        driver, bindings, allow_allocation, _OPTIONS["error_model"], sorted(_OPTIONS["fastmath"])
+    )
     if tag not in _kernels:
 
         def jit(function: Function, counted: bool, is_driver: bool) -> Function:
@@ -105,7 +106,9 @@ def _own_function(thing: object) -> FunctionType | None:
 
 
 def _names(code: CodeType) -> list[str]:
-    inner = [name for constant in code.co_consts if isinstance(constant, CodeType) for name in _names(constant)]
+    inner = [
+        name for constant in code.co_consts if isinstance(constant, CodeType) for name in _names(constant)
+    ]
     return [*code.co_names, *inner]
 
 

@@ -31,7 +31,9 @@ class Workers:
     scheduler: str | None = None
     progress: bool = False
 
-    def map(self, function: Callable[..., Result], arguments: Sequence[tuple[Any, ...]], label: str) -> list[Result]:
+    def map(
+        self, function: Callable[..., Result], arguments: Sequence[tuple[Any, ...]], label: str
+    ) -> list[Result]:
         results = dict(self.as_completed(function, arguments, label))
         return [results[i] for i in range(len(arguments))]
 

@@ -1,6 +1,6 @@
 """`search` against the thesis's full slice procedure, for every default model. Takes about an hour.
 
-    python benchmarks/search_vs_slice.py lee2023.csv --rewards 1:99 --people 6 --players 2
+python benchmarks/search_vs_slice.py lee2023.csv --rewards 1:99 --people 6 --players 2
 """
 
 import argparse
@@ -61,7 +61,10 @@ def main() -> None:
 
     real = load_dataset([args.table], Hints(rewards=args.rewards))
     cases = [("real", real.design, history) for history in list(real.histories.values())[: args.people]]
-    for name, count, n_trials in (("continuous", args.players, 936), ("three-option", 1, args.three_option_trials)):
+    for name, count, n_trials in (
+        ("continuous", args.players, 936),
+        ("three-option", 1, args.three_option_trials),
+    ):
         task = load_task(name)
         for number, seat in enumerate(draw_seats(task, count, seed=1)):
             candidate = select_model(Design.of(task), ("neig", "nrl")[number % 2])

@@ -1,6 +1,6 @@
 """One whole session in real time, on autopilot: its onset errors, drift and memory. Takes an hour.
 
-    xvfb-run -s "-screen 0 1024x768x24" python benchmarks/session_timing.py
+xvfb-run -s "-screen 0 1024x768x24" python benchmarks/session_timing.py
 """
 
 import subprocess
@@ -40,9 +40,13 @@ def main() -> None:
     for name, seconds in errors.items():
         median, p99, worst = 1000 * seconds.abs().quantile([0.5, 0.99, 1])
         print(f"{name}: error median {median:.2f} ms, 99th percentile {p99:.2f} ms, worst {worst:.2f} ms")
-    print(f"drift: {1000 * np.polyfit(blocks.cumcount(), off_grid, 1)[0] * blocks.size().max():.3f} ms a block")
+    print(
+        f"drift: {1000 * np.polyfit(blocks.cumcount(), off_grid, 1)[0] * blocks.size().max():.3f} ms a block"
+    )
     tenth = max(1, len(megabytes) // 10)
-    print(f"memory: {megabytes[tenth]:.0f} MB a tenth of the way in, {megabytes[-tenth]:.0f} MB at nine tenths")
+    print(
+        f"memory: {megabytes[tenth]:.0f} MB a tenth of the way in, {megabytes[-tenth]:.0f} MB at nine tenths"
+    )
 
 
 if __name__ == "__main__":

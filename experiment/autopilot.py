@@ -18,7 +18,13 @@ class Autopilot:
     name = "autopilot"
 
     def __init__(
-        self, task: Task, schedule: pd.DataFrame, choices: Sequence[str], speed: float, clock: Clock, real: Keyboard
+        self,
+        task: Task,
+        schedule: pd.DataFrame,
+        choices: Sequence[str],
+        speed: float,
+        clock: Clock,
+        real: Keyboard,
     ) -> None:
         self.task, self.speed, self.clock, self.real = task, speed, clock, real
         self.choices = dict(zip(map(trial_key, schedule.to_dict("records")), choices, strict=True))

@@ -17,7 +17,15 @@ from schedules.counterbalancing import Condition, condition_of, least_used
 from schedules.errors import NeigError
 from schedules.files import is_safe_name
 from schedules.generate import generate_schedule
-from schedules.log_format import SessionInfo, Source, log_columns, log_stem, person_key, read_info, software_versions
+from schedules.log_format import (
+    SessionInfo,
+    Source,
+    log_columns,
+    log_stem,
+    person_key,
+    read_info,
+    software_versions,
+)
 from schedules.schedule_file import read_schedule, task_named_in
 from schedules.tables import write_table
 from schedules.task import Task
@@ -68,7 +76,9 @@ class Booking:
             try:
                 self.files.copy_to(self.backup)
             except OSError as error:
-                self.warnings.append(f"The backup to {self.backup} failed ({error.strerror}). Copy the files by hand.")
+                self.warnings.append(
+                    f"The backup to {self.backup} failed ({error.strerror}). Copy the files by hand."
+                )
 
 
 def wall_time(offset: float = 0.0, base: str | None = None) -> str:

@@ -43,7 +43,9 @@ def check_keys(rig: Rig, folder: Path) -> Finding:
     found = ", ".join(f"{place} is '{key}'" for place, key in keys.items())
     if stage.keyboard.name == "ptb":
         return Finding("Keys", "pass", f"{found}; stamped by Psychtoolbox")
-    return Finding("Keys", "warning", f"{found}; stamped when polled, so a press during a flip can be a frame late")
+    return Finding(
+        "Keys", "warning", f"{found}; stamped when polled, so a press during a flip can be a frame late"
+    )
 
 
 def rehearse(rig_options: Sequence[str], folder: Path) -> list[Finding]:
@@ -68,13 +70,19 @@ def rehearse(rig_options: Sequence[str], folder: Path) -> list[Finding]:
     rows, info = read_journal(files.journal), read_info(files.info)
     assert info is not None
     summary, screen = summarise(info, rows), info.runs[-1]["screen"]
-    whole = rows[: len(before)] == before and [row["trial"] for row in rows] == list(range(1, task.trials + 1))
+    whole = rows[: len(before)] == before and [row["trial"] for row in rows] == list(
+        range(1, task.trials + 1)
+    )
     whole &= len(files.log.read_bytes().splitlines()) == task.trials + 1
     half_frame = 500 / (screen["refresh_hz"] or 60)
     on_time = summary.onset_error_p99_ms < half_frame + 2 and summary.late_frames <= task.trials // 10
     refresh = f"{screen['refresh_hz']} Hz" if screen["synchronised"] else "flips do not wait for a refresh"
     return [
-        Finding("Screen", "pass" if screen["synchronised"] else "warning", "{} × {}, ".format(*screen["size"]) + refresh),
+        Finding(
+            "Screen",
+            "pass" if screen["synchronised"] else "warning",
+            "{} × {}, ".format(*screen["size"]) + refresh,
+        ),
         Finding(
             "Timing",
             "pass" if on_time else "fail",

@@ -87,10 +87,14 @@ class Dialogue:
             return
         earned = earnings(self.task, rows, info.seed, info.session)
         own = [row for row in rows if row["block"] == block]
-        other = other_participant_mean(self.task, own, info.seed) if self.task.other_participant.shown else None
+        other = (
+            other_participant_mean(self.task, own, info.seed) if self.task.other_participant.shown else None
+        )
         *earlier, mean = earned.block_means
         bonus = earned.block_bonuses[-1]
-        self.tell("break", block=block, mean=mean, earlier=earlier, bonus=bonus, other=other, **_reminder(rows))
+        self.tell(
+            "break", block=block, mean=mean, earlier=earlier, bonus=bonus, other=other, **_reminder(rows)
+        )
 
     def carry_on(self, rows: Sequence[Row]) -> None:
         self.tell("resumed", **_reminder(rows))
@@ -105,7 +109,9 @@ class Dialogue:
 
     def say_goodbye(self, earned: Earnings) -> None:
         if earned.total:
-            self.tell("payment", bonuses=sum(earned.block_bonuses), final=earned.final_bonus, total=earned.total)
+            self.tell(
+                "payment", bonuses=sum(earned.block_bonuses), final=earned.final_bonus, total=earned.total
+            )
         self.tell("debriefing" if self.info.session >= self.task.sessions else "until_next_time")
 
     def tell(self, name: str, **facts: object) -> None:

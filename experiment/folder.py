@@ -52,7 +52,9 @@ class SessionFiles:
         try:
             held = _lock(self.folder, person_key(self.stem)).acquire(timeout=0.5)
         except Timeout:
-            raise NeigError(f"Another runner has the session {self.stem} open. Close that one first.") from None
+            raise NeigError(
+                f"Another runner has the session {self.stem} open. Close that one first."
+            ) from None
         with held:
             yield
 

@@ -64,7 +64,9 @@ class Logbook:
         with suppress(PermissionError):
             found = self.log.read_bytes() if self.log.exists() else b""
             if not text.startswith(found):
-                self.log.rename(self.log.with_name(f"{self.log.name}.edited-{datetime.now():%Y%m%d-%H%M%S-%f}"))
+                self.log.rename(
+                    self.log.with_name(f"{self.log.name}.edited-{datetime.now():%Y%m%d-%H%M%S-%f}")
+                )
             if found != text:
                 write_atomically(self.log, text)
             self.is_copied = True

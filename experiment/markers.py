@@ -23,7 +23,9 @@ def open_markers(spec: str | None, source_id: str) -> Markers:
             return SerialMarkers(target)
         return ParallelMarkers(target) if kind else NoMarkers()
     except Exception as error:  # each driver fails in a way of its own
-        raise NeigError(f"Cannot open the markers '{spec}': {error}. Check the port and its driver.") from None
+        raise NeigError(
+            f"Cannot open the markers '{spec}': {error}. Check the port and its driver."
+        ) from None
 
 
 class NoMarkers:

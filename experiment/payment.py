@@ -29,7 +29,11 @@ def earnings(task: Task, rows: Sequence[Row], seed: int, session: int) -> Earnin
     rules, scale, design_means = task.payment, task.rewards, task.main_phase().means
     played = [row for row in rows if row["phase"] != "training"]
     blocks = np.split(np.array([paid(row) for row in played]), np.cumsum(task.block_sizes))
-    means = [float(block.mean()) for block, size in zip(blocks, task.block_sizes, strict=False) if len(block) == size]
+    means = [
+        float(block.mean())
+        for block, size in zip(blocks, task.block_sizes, strict=False)
+        if len(block) == size
+    ]
     bonuses = [_linear(mean, design_means.mean(), design_means[0], rules.block_bonus) for mean in means]
 
     drawn, final = [], 0.0

@@ -72,7 +72,9 @@ def open_stage(booking: Booking, rig: Rig, choices: Sequence[str] | None = None)
 
             screen = stack.enter_context(closing(RealScreen(task.symbols, centres, rig.windowed, rig.screen)))
         except Exception as error:  # pyglet and OpenGL fail in many ways
-            raise NeigError(f"Cannot open a window: {error}. See docs/install.md for what it needs.") from None
+            raise NeigError(
+                f"Cannot open a window: {error}. See docs/install.md for what it needs."
+            ) from None
         clock, keyboard = RealClock(), open_keyboard("event" if choices else rig.keyboard)
         if choices:
             keyboard = Autopilot(task, booking.schedule, choices, rig.speed, clock, keyboard)

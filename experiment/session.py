@@ -21,7 +21,9 @@ _BLANK_BEFORE_TRIALS = 1.5  # seconds
 
 
 class Session:
-    def __init__(self, booking: Booking, stage: Stage, speed: float = 1.0, trigger: str | None = None) -> None:
+    def __init__(
+        self, booking: Booking, stage: Stage, speed: float = 1.0, trigger: str | None = None
+    ) -> None:
         self.booking, self.stage, self.speed, self.trigger = booking, stage, speed, trigger
         self.info, self.task, self.logbook = booking.info, booking.info.task, booking.logbook
         self.timing = self.task.timing.faster(speed)
@@ -48,7 +50,9 @@ class Session:
                     self._train()
                 self._play_blocks()
             self._save()
-            self.dialogue.say_goodbye(earnings(self.task, self.logbook.rows, self.info.seed, self.info.session))
+            self.dialogue.say_goodbye(
+                earnings(self.task, self.logbook.rows, self.info.seed, self.info.session)
+            )
             self.info.debriefed = True
         finally:
             self._save()
@@ -125,7 +129,9 @@ class Session:
         self.logbook.record(self._for_the_log(row))
 
     def _for_the_log(self, row: Row) -> Row:
-        times = {name: round(row[name] - self.origin, 5) for name in TIME_COLUMNS if row.get(name) is not None}
+        times = {
+            name: round(row[name] - self.origin, 5) for name in TIME_COLUMNS if row.get(name) is not None
+        }
         return row | times | ({"rt": round(row["rt"], 5)} if "rt" in row else {})
 
     def _save(self) -> None:

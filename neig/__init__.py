@@ -36,8 +36,14 @@ def _refuse_impostors() -> None:
     """Our other packages have plain names, which a user's own analysis.py would hide."""
     for name in ("analysis", "experiment", "instructions", "schedules", "stimuli"):
         spec = find_spec(name)
-        if spec and spec.origin and Path(spec.origin).resolve().parent.parent != Path(__file__).resolve().parents[1]:
-            raise ImportError(f"{spec.origin} hides neig's own '{name}' package. Rename it, as in my_{name}.py.")
+        if (
+            spec
+            and spec.origin
+            and Path(spec.origin).resolve().parent.parent != Path(__file__).resolve().parents[1]
+        ):
+            raise ImportError(
+                f"{spec.origin} hides neig's own '{name}' package. Rename it, as in my_{name}.py."
+            )
 
 
 _refuse_impostors()

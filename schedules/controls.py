@@ -62,7 +62,9 @@ def order_signal(rewards: Floats, lengths: Ints) -> float:
 
 
 def _check_run(rows: pd.DataFrame, task: Task, phases: list[Phase]) -> Iterator[Check]:
-    counts = [(name, len(part), part["episode"].nunique()) for name, part in rows.groupby("phase", sort=False)]
+    counts = [
+        (name, len(part), part["episode"].nunique()) for name, part in rows.groupby("phase", sort=False)
+    ]
     numbered = (
         rows["trial"].tolist() == list(range(1, len(rows) + 1))
         and rows["episode"].is_monotonic_increasing
@@ -84,7 +86,8 @@ def _check_run(rows: pd.DataFrame, task: Task, phases: list[Phase]) -> Iterator[
 
 def _episodes(rows: pd.DataFrame, task: Task, phases: list[Phase]) -> list[_Episode]:
     ranks, rewards, places = (
-        rows[[f"{what}_{symbol}" for symbol in task.symbols]].to_numpy() for what in ("rank", "reward", "place")
+        rows[[f"{what}_{symbol}" for symbol in task.symbols]].to_numpy()
+        for what in ("rank", "reward", "place")
     )
     by_rank = np.take_along_axis(rewards, ranks.argsort(axis=1), axis=1)
     places = np.vectorize(task.places.index)(places)

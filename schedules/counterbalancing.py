@@ -18,7 +18,9 @@ class Condition(NamedTuple):
         """Primes take turns over a participant's sessions."""
         kinds = task.prime_kinds
         if kinds and session > task.sessions:
-            raise NeigError(f"The task '{task.name}' has {task.sessions} sessions; there is no session {session}.")
+            raise NeigError(
+                f"The task '{task.name}' has {task.sessions} sessions; there is no session {session}."
+            )
         return kinds[(kinds.index(self.first_prime) + session - 1) % len(kinds)] if kinds else ""
 
 

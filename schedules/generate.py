@@ -16,7 +16,9 @@ TRAINING_BLOCKS = (1, 2)  # the second is played only if the experimenter repeat
 _ATTEMPTS = 2_000
 
 
-def generate_schedule(task: Task, seed: int, session: int = 1, condition: Condition | None = None) -> pd.DataFrame:
+def generate_schedule(
+    task: Task, seed: int, session: int = 1, condition: Condition | None = None
+) -> pd.DataFrame:
     """A row per trial. With no condition given, the seed decides."""
     condition = condition or nth_condition(task, seed)
     prime = condition.prime(task, session)

@@ -45,7 +45,9 @@ def read_schedule(path: Path, task: Task, session: int = 1) -> pd.DataFrame:
     schedule = schedule.iloc[order].reset_index(drop=True)
     for check in check_schedule(schedule, task):
         if not check.passed:
-            raise NeigError(f"{path} breaks a control of '{task.name}': {check.control} (found {check.found}).")
+            raise NeigError(
+                f"{path} breaks a control of '{task.name}': {check.control} (found {check.found})."
+            )
     return schedule
 
 
@@ -58,7 +60,9 @@ def _parse(table: Table, task: Task) -> pd.DataFrame:
     schedule = pd.DataFrame({"task": task.name}, index=table.cells.index)
     if task.prime:
         schedule["prime"] = one_of("prime", task.prime_kinds)
-        table.refuse_any(schedule["prime"] != schedule["prime"].shift().bfill(), "prime", "differs from above")
+        table.refuse_any(
+            schedule["prime"] != schedule["prime"].shift().bfill(), "prime", "differs from above"
+        )
     prime = next(iter(schedule.get("prime", [])), next(iter(task.prime_kinds), ""))
     phases = {phase.name: phase for phase in filter(None, [task.training_phase(), *task.phases(prime)])}
     schedule["phase"] = one_of("phase", list(phases))

@@ -114,7 +114,9 @@ def read_table(path: Path, landmarks: Collection[str]) -> Table:
     width = max(position for position, name in enumerate(header) if name) + 1
     for number, row in body:
         if any(row[len(header) :]):
-            raise NeigError(f"{path}, row {number}: more cells than columns. Is there an unquoted decimal comma?")
+            raise NeigError(
+                f"{path}, row {number}: more cells than columns. Is there an unquoted decimal comma?"
+            )
     cells = pd.DataFrame(
         [row[:width] + [""] * (width - len(row)) for _, row in body],
         index=[number for number, _ in body],
@@ -200,7 +202,8 @@ def _read_workbook(path: Path, likeness: Callable[[list[str]], int]) -> Rows:
         sheets[sheet.title] = _filled_rows((map(format_cell, row) for row in sheet.values), path)
     book.close()
     scores = {
-        name: max((likeness(row) for _, row in rows[:HEADER_WITHIN]), default=0) for name, rows in sheets.items()
+        name: max((likeness(row) for _, row in rows[:HEADER_WITHIN]), default=0)
+        for name, rows in sheets.items()
     }
     best = [name for name, score in scores.items() if score == max(scores.values())]
     if len(best) > 1 and scores[best[0]]:

@@ -175,7 +175,9 @@ class Task(Settings):
                 raise ValueError(f"{key}.{label}: {error}") from None
         means = np.array(rows) @ self.rewards.grid
         if (np.diff(means) > 1e-6).any():
-            raise ValueError(f"{key}: list them from best to worst; their means are {means.round(2).tolist()}")
+            raise ValueError(
+                f"{key}: list them from best to worst; their means are {means.round(2).tolist()}"
+            )
         return Phase(name, trials, episodes, np.array(rows), means)
 
     @model_validator(mode="after")
@@ -191,7 +193,9 @@ class Task(Settings):
         if self.other_participant.lead[0] > self.other_participant.lead[1]:
             raise ValueError("other_participant.lead: give the smaller number first")
         if self.other_participant.shown and not self.payment.block_bonus:
-            raise ValueError("other_participant.shown: it appears with the bonus, but payment.block_bonus is 0")
+            raise ValueError(
+                "other_participant.shown: it appears with the bonus, but payment.block_bonus is 0"
+            )
         if self.payment.block_bonus and np.ptp(self.main_phase().means) < 1e-6:
             raise ValueError("payment.block_bonus: must be 0 where no distribution pays more than chance")
         if self.prime and (self.prime.trials >= self.trials or self.prime.episodes >= self.episodes.count):
@@ -205,7 +209,9 @@ class Task(Settings):
         key = "trials" if phase.name == "main" else f"{phase.name}.trials"
         shortest, longest = self.length_range
         if shortest > longest:
-            raise ValueError("episodes: no length lies from shortest to longest (two symbols need an even one)")
+            raise ValueError(
+                "episodes: no length lies from shortest to longest (two symbols need an even one)"
+            )
         if phase.n_trials % self.length_step:
             raise ValueError(f"{key}: must be even, so that each symbol is on the left half of the time")
         if not shortest * phase.n_episodes <= phase.n_trials <= longest * phase.n_episodes:

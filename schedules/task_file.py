@@ -56,7 +56,12 @@ def load_task(task: str | Path | Task) -> Task:
 def short_task(name: str, trials: int, episodes: int) -> Task:
     """`continuous` in miniature, with two blocks and no training, for demonstrations and rehearsals."""
     length = trials // episodes
-    settings = load_task("continuous").model_dump() | {"name": name, "trials": trials, "blocks": 2, "training": None}
+    settings = load_task("continuous").model_dump() | {
+        "name": name,
+        "trials": trials,
+        "blocks": 2,
+        "training": None,
+    }
     settings["episodes"] = {"count": episodes, "shortest": length - 2, "longest": length + 2}
     settings["payment"]["final_draws"] = trials // 4
     return Task.model_validate(settings)
@@ -64,7 +69,9 @@ def short_task(name: str, trials: int, episodes: int) -> Task:
 
 def parse_task(settings: object, origin: Path) -> Task:
     if not isinstance(settings, dict):
-        raise NeigError(f"{origin} holds no settings. Start from a copy of a built-in task: neig task --help.")
+        raise NeigError(
+            f"{origin} holds no settings. Start from a copy of a built-in task: neig task --help."
+        )
     try:
         return Task.model_validate(settings)
     except ValidationError as error:

@@ -28,7 +28,9 @@ class Painter:
         self._caption = self._text("", 0.03)
         self._keycap = visual.Rect(window, width=0.24, height=0.14, lineColor="white", autoLog=False)
         self._shapes = {
-            shape: visual.ShapeStim(window, vertices=vertices(shape), fillColor="white", lineColor=None, autoLog=False)
+            shape: visual.ShapeStim(
+                window, vertices=vertices(shape), fillColor="white", lineColor=None, autoLog=False
+            )
             for shape in shapes
         }
         self._centres = {text: self._text(text, 0.075) for text in centres}
@@ -50,7 +52,11 @@ class Painter:
             self._centres[scene.centre].draw()
 
     def _draw_page(self, page: Page) -> None:
-        for stimulus, text in ((self._title, page.title), (self._body, page.body), (self._footer, page.footer)):
+        for stimulus, text in (
+            (self._title, page.title),
+            (self._body, page.body),
+            (self._footer, page.footer),
+        ):
             if stimulus.text != text:
                 stimulus.text = text
             stimulus.draw()
@@ -68,7 +74,9 @@ class Painter:
         self._shapes[shape].draw()
 
     def _text(self, text: str, height: float, **more: Any) -> Any:
-        return visual.TextStim(self._window, text, _FONT, height=height, wrapWidth=_TEXT_WIDTH, autoLog=False, **more)
+        return visual.TextStim(
+            self._window, text, _FONT, height=height, wrapWidth=_TEXT_WIDTH, autoLog=False, **more
+        )
 
 
 def _row(count: int) -> list[tuple[float, float]]:

@@ -33,7 +33,9 @@ class Fitter:
     workers: Workers = field(default_factory=Workers)
     folder: Path | None = None  # where finished fits are kept
 
-    def fit(self, histories: Mapping[str, History], candidates: Sequence[Candidate], label: str = "Fitting") -> CohortFit:
+    def fit(
+        self, histories: Mapping[str, History], candidates: Sequence[Candidate], label: str = "Fitting"
+    ) -> CohortFit:
         unusable = {
             participant: f"only {history.n_answered} answered trials, of the {MIN_ANSWERED} needed"
             for participant, history in histories.items()
@@ -70,7 +72,9 @@ class Fitter:
         # One worker compiles each kernel, and the others then find it on disk.
         firsts = {job.candidate.learner.fingerprint: job for job in missing}.values()
         if len(missing) > len(firsts):
-            self.workers.map(_compile, [(job.candidate, job.history, self.settings) for job in firsts], "Preparing")
+            self.workers.map(
+                _compile, [(job.candidate, job.history, self.settings) for job in firsts], "Preparing"
+            )
         arguments = [(job.candidate, job.history, self.settings) for job in missing]
         for position, (fit, samples) in self.workers.as_completed(fit_one, arguments, label):
             fits[missing[position].key] = fit
@@ -87,7 +91,11 @@ class _Job:
 
 
 def _compile(candidate: Candidate, history: History, settings: FitSettings) -> None:
-    fit_one(candidate, history.first(int(np.argmax(history.choices >= 0)) + 3), FitSettings(settings.method, samples=20))
+    fit_one(
+        candidate,
+        history.first(int(np.argmax(history.choices >= 0)) + 3),
+        FitSettings(settings.method, samples=20),
+    )
 
 
 def _row(job: _Job, fit: Fit) -> dict[str, object]:

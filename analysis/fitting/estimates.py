@@ -1,6 +1,6 @@
 """Parameters given in a table, such as fits.csv, matched to participants and models."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.dataset import Dataset
 from analysis.design import Design
 from analysis.models.learner import Likelihood
+from analysis.models.library import BUILT_IN
 from analysis.models.selection import Candidate, select_models
 from schedules.distributions import Floats
 from schedules.errors import NeigError
@@ -29,18 +30,19 @@ def estimates_of(fits: pd.DataFrame, candidate: Candidate) -> dict[str, Floats]:
     return {row["participant"]: candidate.learner.space.vector(row) for row in rows}
 
 
-def read_estimates(table: Table, design: Design, model_files: Sequence[str] = ()) -> list[Estimate]:
+def read_estimates(table: Table, design: Design, known: Sequence[Candidate] = ()) -> list[Estimate]:
+    """A model that is not among those `known` must be built in."""
     table.require(LANDMARKS)
     if table.cells.empty:
         raise NeigError(f"{table.origin} has no rows.")
-    candidates = {c.name: c for c in select_models(design, model_files).candidates} if model_files else {}
+    candidates = {candidate.name: candidate for candidate in known}
     estimates, columns = [], {}
-    for row, participant, model in zip(table.cells.index, table.text("participant"), table.words("model"), strict=True):
-        try:
-            if model not in candidates:
-                (candidates[model],) = select_models(design, [model.removesuffix(".py") or "?"]).candidates
-        except (NeigError, ValueError) as error:
-            table.refuse(row, f"{str(error).rstrip('.')}. For a model of your own, add --models FILE.py")
+    for row, participant, model in zip(
+        table.cells.index, table.text("participant"), table.words("model"), strict=True
+    ):
+        if model not in candidates and model not in BUILT_IN:
+            table.refuse(row, f"there is no model '{model}'. For one of your own, add --models FILE.py")
+        candidates.setdefault(model, Candidate(model, design))
         space = candidates[model].learner.space
         columns |= {name: table.numbers(name) for name in space.names if name not in columns}
         try:
@@ -51,15 +53,18 @@ def read_estimates(table: Table, design: Design, model_files: Sequence[str] = ()
     return estimates
 
 
-def match_participants(estimates: Sequence[Estimate], known: Collection[str], origin: str) -> list[Estimate]:
-    spelling = {person_key(name): name for name in known}
-    for estimate in estimates:
-        if person_key(estimate.participant) not in spelling:
-            raise NeigError(
-                f"{origin} has the participant '{estimate.participant}', who is not in the data "
-                f"({', '.join(list(known)[:5])}…). A spreadsheet may have dropped leading zeros."
-            )
-    return [estimate._replace(participant=spelling[person_key(estimate.participant)]) for estimate in estimates]
+def estimates_for(dataset: Dataset, table: Table, model_files: Sequence[str] | None) -> list[Estimate]:
+    known = select_models(dataset.design, model_files).candidates if model_files else []
+    estimates = read_estimates(table, dataset.design, known)
+    spelling = {person_key(name): name for name in dataset.participants}
+    table.refuse_any(
+        ~table.text("participant").map(person_key).isin(spelling),
+        "participant",
+        f"is not in the data, which have {', '.join(dataset.participants[:3])}… A spreadsheet may have dropped leading zeros",
+    )
+    return [
+        estimate._replace(participant=spelling[person_key(estimate.participant)]) for estimate in estimates
+    ]
 
 
 def score(dataset: Dataset, estimates: Sequence[Estimate]) -> pd.DataFrame:

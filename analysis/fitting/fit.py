@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from analysis.fitting.thesis_method import N_SAMPLES, sample_and_climb
 from analysis.history import History
 from analysis.models.learner import Learner, Likelihood
 from analysis.models.selection import Candidate
+from schedules.errors import NeigError
 from schedules.seeds import generator
 
 Method = Literal["search", "slice"]
@@ -26,6 +27,10 @@ class FitSettings:
     method: Method = "search"
     seed: int = 0
     samples: int = N_SAMPLES  # in each chain of the slice method
+
+    def __post_init__(self) -> None:
+        if self.method not in get_args(Method):
+            raise NeigError(f"The method is 'search' or 'slice', not {self.method!r}.")
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,9 @@ class Fit:
 def fit_key(learner: Learner, history: History, settings: FitSettings) -> str:
     """Differs whenever the fit could: with the data, the model, the settings or the code that fits."""
     samples = settings.samples if settings.method == "slice" else 0
-    return fingerprint(learner.fingerprint, history.fingerprint, settings.method, settings.seed, samples, _code())
+    return fingerprint(
+        learner.fingerprint, history.fingerprint, settings.method, settings.seed, samples, _code()
+    )
 
 
 def fit_one(candidate: Candidate, history: History, settings: FitSettings) -> tuple[Fit, bytes | None]:
@@ -55,7 +62,9 @@ def fit_one(candidate: Candidate, history: History, settings: FitSettings) -> tu
         found = search(likelihood, rng)
     else:
         found, samples = sample_and_climb(likelihood, rng, settings.samples)
-        kept = dict(zip(space.free_names, np.moveaxis(samples[:, settings.samples // 10 :], -1, 0), strict=True))
+        kept = dict(
+            zip(space.free_names, np.moveaxis(samples[:, settings.samples // 10 :], -1, 0), strict=True)
+        )
         posterior, file = summarise(kept), to_netcdf(kept)
     unit = space.to_unit(found.vector)
     on_bound = [name for name, u in zip(space.free_names, unit, strict=True) if min(u, 1 - u) < _ON_BOUND]

@@ -14,7 +14,9 @@ _CONVERGED = 1e-4  # nats still expected
 _HOPE = 3.0  # how many times its expected gain a point may yet make
 
 
-def tune_many(margins: Floats, repeats: Floats, vectors: Floats, box: Floats, bars: Floats, out: Floats) -> None:
+def tune_many(
+    margins: Floats, repeats: Floats, vectors: Floats, box: Floats, bars: Floats, out: Floats
+) -> None:
     """Improve the choice rule at the head of each vector in place, and write its log-likelihood.
 
     `box` holds the rule's lower and upper bounds, equal where a parameter is fixed. Work on a vector stops

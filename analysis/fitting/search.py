@@ -111,7 +111,9 @@ class _Profile:
         return vectors, heights
 
 
-def _run(profile: _Profile, effort: _Effort, floor: Floats, hopeless: float, rng: np.random.Generator) -> _Population:
+def _run(
+    profile: _Profile, effort: _Effort, floor: Floats, hopeless: float, rng: np.random.Generator
+) -> _Population:
     """For the first half of a run, the choice rule stays above `floor`."""
     sizes = np.geomspace(*effort.members, effort.generations)
     opening, middle, ending = np.split(sizes, [len(sizes) // 5, len(sizes) // 2])
@@ -124,7 +126,9 @@ def _run(profile: _Profile, effort: _Effort, floor: Floats, hopeless: float, rng
     return population.top(effort.members[1])
 
 
-def _evolve(profile: _Profile, population: _Population, sizes: Floats, rng: np.random.Generator) -> _Population:
+def _evolve(
+    profile: _Profile, population: _Population, sizes: Floats, rng: np.random.Generator
+) -> _Population:
     for size in sizes:
         points, vectors, heights = population = population.top(round(size))
         new_points, rules = _propose(points, vectors[:, :N_RULE], rng)
@@ -153,7 +157,11 @@ def _propose(points: Floats, rules: Floats, rng: np.random.Generator) -> tuple[F
     """A rival for each member; members come best first."""
     n = len(points)
     dice = rng.random((8, n))
-    elite, one, other = (dice[0] * max(2, n // 4)).astype(int), (dice[1] * n).astype(int), (dice[2] * n).astype(int)
+    elite, one, other = (
+        (dice[0] * max(2, n // 4)).astype(int),
+        (dice[1] * n).astype(int),
+        (dice[2] * n).astype(int),
+    )
     pull = 0.4 + 0.6 * dice[3, :, None]
     moves = pull * (points[elite] - points + points[one] - points[other])
     # Steps of every size find both the narrow cells of a jumpy likelihood and its far-off basins.

@@ -13,7 +13,9 @@ from schedules.distributions import Floats
 log_density: Function = placeholder("log_density")  # (point, the coordinate that moved or -1, context)
 
 
-def sample_chain(point: Floats, context: Any, rng: np.random.Generator, samples: Floats, heights: Floats) -> None:
+def sample_chain(
+    point: Floats, context: Any, rng: np.random.Generator, samples: Floats, heights: Floats
+) -> None:
     """Fill `samples` and their log densities. One sample is an update of every coordinate."""
     height = log_density(point, -1, context)
     for i in range(len(samples)):

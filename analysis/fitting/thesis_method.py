@@ -18,7 +18,9 @@ N_CHAINS = 3
 N_SAMPLES = 30_000
 
 
-def sample_and_climb(likelihood: Likelihood, rng: np.random.Generator, n_samples: int) -> tuple[Maximum, Floats]:
+def sample_and_climb(
+    likelihood: Likelihood, rng: np.random.Generator, n_samples: int
+) -> tuple[Maximum, Floats]:
     """The maximum, and the free parameters' samples with shape (chain, draw, parameter)."""
     learner, space = likelihood.learner, likelihood.learner.space
     chain = learner.kernel(sample_chain, log_density=_log_likelihood_at)

@@ -8,7 +8,7 @@ from schedules.distributions import Floats
 MU2, SIGMA2, MU3, SIGMA3 = range(4)
 FIRST_BELIEFS = (0.0, 1.0, 1.0, 1.0)
 _MAX_LOGIT = math.log(0.999 / 0.001)
-_MAX_EXPONENT = 20.0
+MAX_EXPONENT = 20.0
 
 
 def predicted_logit(beliefs: Floats) -> float:
@@ -45,7 +45,7 @@ def update(
 
 
 def capped_exp(exponent: float) -> float:
-    return math.exp(min(exponent, _MAX_EXPONENT))
+    return math.exp(min(exponent, MAX_EXPONENT))
 
 
 def _precision_gain(kappa: float, w: float, delta: float) -> float:

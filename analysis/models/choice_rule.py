@@ -71,7 +71,9 @@ def sum_logs(probabilities: Floats, margins: Floats, repeats: Floats, rule: Floa
             total += math.log(product)
         else:
             for t in range(len(block)):
-                total += math.log(block[t]) if block[t] > TINY else _log_of_tiny(margins, repeats, rule, first + t)
+                total += (
+                    math.log(block[t]) if block[t] > TINY else _log_of_tiny(margins, repeats, rule, first + t)
+                )
     return total
 
 

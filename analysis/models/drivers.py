@@ -45,12 +45,21 @@ def fill_margins(p: Params, task: TaskArrays, trials: TrialArrays, margins: Floa
     view, v, column = view_task(task), np.full(N_OPTIONS, np.nan), 0
     for s in range(len(bounds) - 1):
         session = slice(bounds[s], bounds[s + 1])
-        column = _score_session(start(p, view), p, view, choices[session], rewards[session], v, margins, column)
+        column = _score_session(
+            start(p, view), p, view, choices[session], rewards[session], v, margins, column
+        )
 
 
 @never_allocates
 def _score_session(
-    state: Any, p: Params, task: TaskView, choices: Ints, rewards: Floats, v: Floats, margins: Floats, column: int
+    state: Any,
+    p: Params,
+    task: TaskView,
+    choices: Ints,
+    rewards: Floats,
+    v: Floats,
+    margins: Floats,
+    column: int,
 ) -> int:
     for t in range(len(choices)):
         values(state, p, task, v)
@@ -73,7 +82,9 @@ def score_many(margins: Floats, repeats: Floats, rules: Floats, out: Floats) -> 
         out[i] = log_likelihood(margins[i], repeats, rules[i], scratch)
 
 
-def run(p: Params, rule: Floats, task: TaskArrays, bounds: Ints, payoffs: Floats, dice: Floats, trace: Trace) -> None:
+def run(
+    p: Params, rule: Floats, task: TaskArrays, bounds: Ints, payoffs: Floats, dice: Floats, trace: Trace
+) -> None:
     """Fill `trace`. Given `dice`, the model makes its own choice on each trial that was not missed."""
     view, v = view_task(task), np.full(N_OPTIONS, np.nan)
     for s in range(len(bounds) - 1):

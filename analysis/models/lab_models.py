@@ -23,7 +23,17 @@ from schedules.errors import NeigError
 from schedules.files import read_text
 from schedules.seeds import generator
 
-_RESERVED = {"participant", "model", "n_trials", "n_params", "log_likelihood", "aic", "bic", "on_bound", "run_gap"}
+_RESERVED = {
+    "participant",
+    "model",
+    "n_trials",
+    "n_params",
+    "log_likelihood",
+    "aic",
+    "bic",
+    "on_bound",
+    "run_gap",
+}
 
 
 @dataclass(frozen=True)
@@ -73,7 +83,9 @@ class ModelFile:
         except NumbaError as error:
             message = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
             lines = re.findall(rf'{re.escape(Path(self.path).name)}(?:", line | \()(\d+)', message)
-            causes = [line for line in message.splitlines() if line.strip() and not line.startswith("Failed in")]
+            causes = [
+                line for line in message.splitlines() if line.strip() and not line.startswith("Failed in")
+            ]
             raise NeigError(
                 f"{self._place(int(lines[0]) if lines else None)}: numba cannot compile this: {causes[0][:200]}\n"
                 "Steps may use numbers, NumPy arrays, tuples, loops, math and your own functions."
@@ -81,7 +93,9 @@ class ModelFile:
         except SyntaxError as error:
             raise NeigError(f"{self._place(error.lineno)}: {error.msg}.") from None
         except Exception as error:
-            frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == self.path]
+            frames = [
+                frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == self.path
+            ]
             kind = "" if isinstance(error, NeigError) else f"{type(error).__name__}: "
             raise NeigError(f"{self._place(frames[-1].lineno if frames else None)}: {kind}{error}") from None
 
@@ -113,7 +127,9 @@ def _awkward_history(learner: Learner, rng: np.random.Generator) -> History:
 
 def _check_names(learner: Learner) -> None:
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", learner.name):
-        raise NeigError(f"the model's name '{learner.name}' must be lower-case letters, digits and underscores.")
+        raise NeigError(
+            f"the model's name '{learner.name}' must be lower-case letters, digits and underscores."
+        )
     if taken := _RESERVED.intersection(learner.space.names):
         raise NeigError(f"'{min(taken)}' is a column of fits.csv. Give the parameter another name.")
     if not {p.name for p in learner.model.choice_rule} <= {p.name for p in CHOICE_RULE}:
@@ -123,8 +139,14 @@ def _check_names(learner: Learner) -> None:
 def _check_outputs(learner: Learner, vector: np.ndarray, history: History) -> None:
     model, p, task = learner.model, learner.space.record(vector), learner.task_view()
     outputs = model.learn(model.start(p, task), p, task, 0, history.rewards[0])
-    fits = isinstance(outputs, tuple) and [isinstance(x, float) for x in outputs] == [True] * len(model.outputs)
+    fits = isinstance(outputs, tuple) and [isinstance(x, float) for x in outputs] == [True] * len(
+        model.outputs
+    )
     if model.outputs and not fits:
-        raise NeigError(f"`learn` must return a tuple with a float for each of {model.outputs}, not {outputs!r}.")
+        raise NeigError(
+            f"`learn` must return a tuple with a float for each of {model.outputs}, not {outputs!r}."
+        )
     if not model.outputs and outputs is not None:
-        raise NeigError("`learn` returns something, but the model names no outputs. Change the state in place.")
+        raise NeigError(
+            "`learn` returns something, but the model names no outputs. Change the state in place."
+        )

@@ -33,7 +33,9 @@ class Parameter:
         if not self.name.isidentifier() or self.name.lower() != self.name:
             raise NeigError(f"The parameter name '{self.name}' must be a lower-case Python name.")
         if not (math.isfinite(self.low) and self.low < self.high < math.inf) or (self.log and self.low <= 0):
-            raise NeigError(f"The parameter '{self.name}' needs finite low < high, and low > 0 on a log scale.")
+            raise NeigError(
+                f"The parameter '{self.name}' needs finite low < high, and low > 0 on a log scale."
+            )
 
     def fixed_at(self, value: float | None) -> Self:
         return replace(self, fixed=value)

@@ -30,7 +30,9 @@ class Candidate:
         return _learner(self)
 
     def with_overrides(self, more: Overrides) -> "Candidate":
-        return Candidate(self.name, self.design, tuple(sorted((dict(self.overrides) | dict(more)).items())), self.file)
+        return Candidate(
+            self.name, self.design, tuple(sorted((dict(self.overrides) | dict(more)).items())), self.file
+        )
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,9 @@ class Selection:
     left_out: dict[str, str] = field(default_factory=dict)  # with the reasons
 
 
-def select_models(design: Design, wanted: Sequence[str] | None = None, settings: Settings | None = None) -> Selection:
+def select_models(
+    design: Design, wanted: Sequence[str] | None = None, settings: Settings | None = None
+) -> Selection:
     """`wanted` holds names, paths of model files, and "default" for every built-in model that applies."""
     candidates: dict[str, Candidate] = {}
     left_out: dict[str, str] = {}
@@ -92,7 +96,9 @@ def refuse_unused(candidates: Sequence[Candidate], keys: Iterable[str]) -> None:
 def _apply(candidates: list[Candidate], settings: Settings) -> list[Candidate]:
     refuse_unused(candidates, settings)
     return [
-        c.with_overrides({name: _value(key, settings[key]) for name, key in addressed_to(c, settings).items()})
+        c.with_overrides(
+            {name: _value(key, settings[key]) for name, key in addressed_to(c, settings).items()}
+        )
         for c in candidates
     ]
 

@@ -19,7 +19,9 @@ class Space:
         own_rule = {parameter.name: parameter for parameter in rule}
         declared = [*(own_rule.get(p.name, p.fixed_at(0.0)) for p in CHOICE_RULE), *learner]
         if len({p.name for p in declared}) < len(declared):
-            raise NeigError("Two parameters share a name. Note that beta, lapse and repetition come with every model.")
+            raise NeigError(
+                "Two parameters share a name. Note that beta, lapse and repetition come with every model."
+            )
         self.names = [scalar.name for parameter in (*rule, *learner) for scalar in parameter.scalars()]
         self.dtype = np.dtype([(p.name, float, (p.count,) if p.count else ()) for p in declared], align=True)
         self.parameters = [scalar for parameter in declared for scalar in parameter.scalars()]
@@ -30,7 +32,9 @@ class Space:
 
         self.free = np.flatnonzero([p.fixed is None for p in self.parameters])
         self.free_names = [self.parameters[i].name for i in self.free]
-        self.defaults = np.array([np.nan if p.fixed is None else p.fixed for p in self.parameters], dtype=float)
+        self.defaults = np.array(
+            [np.nan if p.fixed is None else p.fixed for p in self.parameters], dtype=float
+        )
         self.low = np.array([p.low for p in self.parameters], dtype=float)
         self.high = np.array([p.high for p in self.parameters], dtype=float)
         self.log = np.array([p.log for p in self.parameters])
@@ -70,7 +74,9 @@ class Space:
         return vector
 
     def named(self, vector: Floats) -> dict[str, float]:
-        return {p.name: float(x) for p, x in zip(self.parameters, vector, strict=True) if p.name in self.names}
+        return {
+            p.name: float(x) for p, x in zip(self.parameters, vector, strict=True) if p.name in self.names
+        }
 
     def draw_typical(self, rng: np.random.Generator, ranges: Mapping[str, tuple[float, float]]) -> Floats:
         """A player, drawn evenly on the scale searched from `ranges` or else from the typical ones."""

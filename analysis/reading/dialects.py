@@ -72,9 +72,13 @@ def _rename(table: Table, columns: Mapping[str, str]) -> Table:
         if theirs in table:
             sources[ours] = theirs
         elif ours not in table or "source" not in table:  # our own logs need no renaming
-            raise NeigError(f"{table.origin} has no column '{theirs}'. {suggest(theirs, table.cells.columns)}")
+            raise NeigError(
+                f"{table.origin} has no column '{theirs}'. {suggest(theirs, table.cells.columns)}"
+            )
     cells = table.cells.drop(columns=[ours for ours in sources if ours in table])
-    return replace(table, cells=pd.concat([cells, *(table.text(t).rename(o) for o, t in sources.items())], axis=1))
+    return replace(
+        table, cells=pd.concat([cells, *(table.text(t).rename(o) for o, t in sources.items())], axis=1)
+    )
 
 
 def _builder_trials(table: Table, counters: list[str], counted_by_user: bool) -> Table:
@@ -110,5 +114,7 @@ def _bids_trials(table: Table, path: Path) -> Table:
         table = table.rows(kinds.isin(kinds[(table.words("choice") != "") | (table.words("reward") != "")]))
     session = " run ".join(entities[key] for key in ("ses", "run") if key in entities)
     known = {"participant": entities.get("sub"), "session": session, "task": entities.get("task")}
-    cells = table.cells.assign(**{name: value for name, value in known.items() if value and name not in table})
+    cells = table.cells.assign(
+        **{name: value for name, value in known.items() if value and name not in table}
+    )
     return replace(table, cells=cells)

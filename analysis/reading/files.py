@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from analysis.reading.dialects import ALIASES, landmarks, standardise
 from analysis.reading.parsing import label
@@ -33,6 +33,7 @@ class TrialFile:
     table: Table
     info: SessionInfo | None = None
     stored: StoredDesign | None = None
+    lacks_info: bool = False  # it is a log, and should have had one
 
     @property
     def task(self) -> Task | None:
@@ -67,7 +68,7 @@ def _scan(folder: Path, columns: Mapping[str, str], notes: list[str]) -> Iterato
             continue
         if table is None or any(name in table for name in _RESULT_COLUMNS):
             continue
-        if has_info or all(name in table for name in ("source", "phase", "choice")):
+        if has_info or _is_log(table):
             logs.append((table, path))
         elif _has(table, columns, "choice") or _has(table, columns, "reward"):
             tables.append((table, path))
@@ -100,7 +101,22 @@ def _complete(table: Table, path: Path, columns: Mapping[str, str]) -> TrialFile
         if table.words("wall_time")[last] == "":  # cut off by a crash; --resume restores it
             table = table.rows(table.cells.index.to_series() != last)
     if info and (table.text("participant").map(label) == label(info.participant)).all():
-        table = replace(table, cells=table.cells.assign(participant=info.participant))  # Excel makes 007 into 7
-    designs = [parent / BIDS_DESIGN for parent in path.resolve().parents[:4] if (parent / BIDS_DESIGN).is_file()]
-    is_export = designs and path.name.endswith("_events.tsv")
-    return TrialFile(table, info, StoredDesign.model_validate_json(read_text(designs[0], 10**6)) if is_export else None)
+        table = replace(
+            table, cells=table.cells.assign(participant=info.participant)
+        )  # Excel makes 007 into 7
+    stored = _stored_design(path) if path.name.endswith("_events.tsv") else None
+    return TrialFile(table, info, stored, lacks_info=_is_log(table) and not info and not stored)
+
+
+def _is_log(table: Table) -> bool:
+    return all(name in table for name in ("source", "phase", "choice"))
+
+
+def _stored_design(events: Path) -> StoredDesign | None:
+    for parent in events.resolve().parents[:4]:
+        if (path := parent / BIDS_DESIGN).is_file():
+            try:
+                return StoredDesign.model_validate_json(read_text(path, 1_000_000))
+            except ValidationError:
+                raise NeigError(f"{path} is damaged. Remove it, and give --task or --rewards.") from None
+    return None

@@ -11,7 +11,7 @@ from analysis.dataset import Dataset
 from analysis.design import Design
 from analysis.reading.dialects import parse_columns, standardise
 from analysis.reading.files import TrialFile, read_files
-from analysis.reading.options import Rewards, check_against, design_from_table, design_from_task
+from analysis.reading.options import Rewards, check_against, design_from_table, design_from_task, reward_scale
 from analysis.reading.ordering import in_order, refuse
 from analysis.reading.parsing import parse_trials
 from schedules.errors import NeigError
@@ -73,7 +73,9 @@ def _people_only(trials: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     if "source" not in trials or (stand_in := trials["source"].isin(_STAND_INS)).all() or not stand_in.any():
         return trials
     sessions = trials[stand_in].drop_duplicates(["source", "participant", "session"])["source"].value_counts()
-    notes.append(f"Only people are used. Sessions left out: {', '.join(f'{n} {s}' for s, n in sessions.items())}.")
+    notes.append(
+        f"Only people are used. Sessions left out: {', '.join(f'{n} {s}' for s, n in sessions.items())}."
+    )
     return trials[~stand_in]
 
 
@@ -81,7 +83,9 @@ def _refuse_mixed_tasks(trials: pd.DataFrame) -> None:
     named = trials[trials["task"] != ""] if "task" in trials else trials[:0]
     if not named.empty and (other := named["task"] != named["task"].iloc[0]).any():
         trial = named[other].iloc[0]
-        refuse(trial, f"the task is '{trial['task']}', but '{named['task'].iloc[0]}' before. Fit each task apart")
+        refuse(
+            trial, f"the task is '{trial['task']}', but '{named['task'].iloc[0]}' before. Fit each task apart"
+        )
 
 
 def _design(files: list[TrialFile], trials: pd.DataFrame, hints: Hints, notes: list[str]) -> Design:
@@ -90,19 +94,25 @@ def _design(files: list[TrialFile], trials: pd.DataFrame, hints: Hints, notes: l
     known += [("--task", given)] if given else []
     for origin, task in known[1:]:
         if not _same_to_a_model(known[0][1], task):
-            raise NeigError(f"{known[0][0]} and {origin} differ in symbols or distributions. Fit each task apart.")
+            raise NeigError(
+                f"{known[0][0]} and {origin} differ in symbols or distributions. Fit each task apart."
+            )
     stored = next((file.stored for file in files if file.stored), None)
     options = hints.options or (stored.options if stored else None)
 
-    if orphans := [f.table.origin for f in files if "phase" in f.table and "source" in f.table and not f.task]:
+    if orphans := [file.table.origin for file in files if file.lacks_info]:
         missing = f"{orphans[0]} has no JSON file beside it, so its task is unknown."
-        if given is None and hints.rewards is None and stored is None:
+        if given is None and hints.rewards is None:
             raise NeigError(f"{missing} Restore that file, or name the task with --task.")
-        if Path(orphans[0]).is_file():
-            notes.append(f"{missing} It is read as the options say.")
+        notes.append(f"{missing} It is read as the options say.")
     if known:
-        if hints.rewards is not None:
-            raise NeigError(f"{known[0][0]} brings its own task. Leave out --rewards.")
+        if (
+            hints.rewards is not None
+            and reward_scale(hints.rewards, trials["reward"].dropna()) != known[0][1].rewards
+        ):
+            raise NeigError(
+                f"{known[0][0]} brings its own task, which has other rewards. Leave out --rewards."
+            )
         return design_from_task(trials, known[0][1], options)
     if stored and hints.rewards is None:
         return Design(stored.options, stored.rewards)
@@ -112,4 +122,6 @@ def _design(files: list[TrialFile], trials: pd.DataFrame, hints: Hints, notes: l
 def _same_to_a_model(one: Task, other: Task) -> bool:
     if (one.symbols, one.rewards) != (other.symbols, other.rewards):
         return False
-    return bool(np.allclose(one.main_phase().probabilities, other.main_phase().probabilities, rtol=0, atol=1e-12))
+    return bool(
+        np.allclose(one.main_phase().probabilities, other.main_phase().probabilities, rtol=0, atol=1e-12)
+    )

@@ -25,7 +25,9 @@ def design_from_task(trials: pd.DataFrame, task: Task, named: Sequence[str] | No
         named = task.symbols
     options = _options(trials, named)
     if len(options) != len(task.symbols):
-        raise NeigError(f"The choices are {', '.join(options)}, but '{task.name}' has {len(task.symbols)} symbols.")
+        raise NeigError(
+            f"The choices are {', '.join(options)}, but '{task.name}' has {len(task.symbols)} symbols."
+        )
     return Design(options, task.rewards, task)
 
 
@@ -36,7 +38,7 @@ def design_from_table(trials: pd.DataFrame, rewards: Rewards | None, named: Sequ
             f"{trials['file'].iloc[0]} does not say which rewards were possible (those paid run from "
             f"{paid.min():g} to {paid.max():g}). Add --rewards MIN:MAX, or --task."
         )
-    return Design(_options(trials, named), _scale(rewards, paid))
+    return Design(_options(trials, named), reward_scale(rewards, paid))
 
 
 def check_against(design: Design, trials: pd.DataFrame) -> None:
@@ -52,7 +54,9 @@ def check_against(design: Design, trials: pd.DataFrame) -> None:
     for option in design.options:
         scheduled = trials.get(f"reward_{option}", np.nan)
         if (differs := (trials["choice"] == option) & ((trials["reward"] - scheduled).abs() > 1e-9)).any():
-            refuse(trials[differs].iloc[0], f"the reward differs from reward_{option}, though that was chosen")
+            refuse(
+                trials[differs].iloc[0], f"the reward differs from reward_{option}, though that was chosen"
+            )
 
 
 def _seen(trials: pd.DataFrame) -> list[str]:
@@ -84,7 +88,7 @@ def _refuse_strays(trials: pd.DataFrame, options: tuple[str, ...]) -> None:
             )
 
 
-def _scale(rewards: Rewards, paid: pd.Series) -> RewardScale:
+def reward_scale(rewards: Rewards, paid: pd.Series) -> RewardScale:
     parts = rewards.replace(",", ".").split(":") if isinstance(rewards, str) else list(map(str, rewards))
     if len(parts) not in (2, 3):
         raise NeigError(f"--rewards takes MIN:MAX or MIN:MAX:STEP, as in 1:99, not '{rewards}'.")

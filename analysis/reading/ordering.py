@@ -56,7 +56,9 @@ def _unify_names(trials: pd.DataFrame) -> pd.DataFrame:
         first = group.groupby(trials["participant"]).transform("first")
         if (changes := group.notna() & (group != first)).any():
             trial = trials[changes].iloc[0]
-            refuse(trial, f"participant '{trial['participant']}' is in two groups; give each person their own ID")
+            refuse(
+                trial, f"participant '{trial['participant']}' is in two groups; give each person their own ID"
+            )
         trials["group"] = first.fillna("")
     return trials
 
@@ -67,7 +69,9 @@ def _number_trials(trials: pd.DataFrame) -> pd.DataFrame:
     numbers = own_session.cumcount() + 1
     if "onset" in trials and trials["trial"].isna().any():
         if (back := (own_session["onset"].diff() < 0) & trials["trial"].isna()).any():
-            refuse(trials[back].iloc[0], "the onset goes back in time. Add a trial column, or a session column")
+            refuse(
+                trials[back].iloc[0], "the onset goes back in time. Add a trial column, or a session column"
+            )
     return trials.assign(trial=trials["trial"].fillna(numbers).astype(int))
 
 
@@ -86,5 +90,7 @@ def _drop_copies(trials: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
                     "and they differ. Move the wrong one away, or give each its own session number."
                 )
     if copies:
-        notes.append(f"Identical copies were read once: {trials.loc[copies, 'file'].nunique()} files left out.")
+        notes.append(
+            f"Identical copies were read once: {trials.loc[copies, 'file'].nunique()} files left out."
+        )
     return trials.drop(index=copies)

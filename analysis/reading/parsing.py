@@ -26,7 +26,9 @@ def parse_trials(table: Table) -> pd.DataFrame:
 
     reward, missed = table.numbers("reward"), trials["choice"] == ""
     table.refuse_any(~missed & reward.isna(), "choice", "has no reward. For a missed trial leave both empty")
-    table.refuse_any(missed & (reward.fillna(0) != 0), "reward", "has no choice. For a missed trial leave both empty")
+    table.refuse_any(
+        missed & (reward.fillna(0) != 0), "reward", "has no choice. For a missed trial leave both empty"
+    )
     trials["reward"] = reward.mask(missed)
 
     trials["trial"] = table.whole_numbers("trial") if "trial" in table else np.nan

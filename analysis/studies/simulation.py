@@ -44,7 +44,9 @@ class Player:
         return self.candidate.learner.space.named(self.vector)
 
     def logs(self, task: Task) -> Iterable[tuple[SessionInfo, pd.DataFrame]]:
-        for assignment, first, end in zip(self.seat, self.history.bounds, self.history.bounds[1:], strict=False):
+        for assignment, first, end in zip(
+            self.seat, self.history.bounds, self.history.bounds[1:], strict=False
+        ):
             info = SessionInfo(
                 participant=self.name, session=assignment.session, source="simulated", task=task,
                 seed=assignment.seed, condition=assignment.condition, software=software_versions("numba"),
@@ -64,15 +66,17 @@ def draw_seats(task: Task, n_participants: int, seed: int) -> list[Seat]:
     return [list(own) for _, own in groupby(draw_cohort(task, n_participants, seed), lambda a: a.participant)]
 
 
-def unplayed(schedules: Sequence[pd.DataFrame], design: Design) -> History:
-    """Sessions for a model to play, missing no trial."""
-    payoffs = np.vstack([part[[f"reward_{option}" for option in design.options]] for part in schedules])
-    bounds = np.cumsum([0, *map(len, schedules)])
-    return History(np.zeros(len(payoffs), np.int64), np.zeros(len(payoffs)), bounds, np.array(payoffs, float, order="C"))
+def blank_history(seat: Seat, design: Design) -> History:
+    """A participant's sessions for a model to play, missing no trial."""
+    return _unplayed([_played(assignment.schedule) for assignment in seat], design)
 
 
 def simulate_players(
-    candidate: Candidate, seats: Sequence[Seat], seed: int, ranges: Ranges | None = None, pool: Sequence[Floats] = ()
+    candidate: Candidate,
+    seats: Sequence[Seat],
+    seed: int,
+    ranges: Ranges | None = None,
+    pool: Sequence[Floats] = (),
 ) -> list[Player]:
     """Each player's parameters come from `pool` in turn, or else are drawn from `ranges` or the typical ones."""
     learner, players = candidate.learner, []
@@ -80,10 +84,18 @@ def simulate_players(
     for number, seat in enumerate(seats):
         rng = generator(seed, candidate.name, number)
         vector = pool[number % len(pool)] if len(pool) else learner.space.draw_typical(rng, own_ranges)
-        blank = unplayed([_played(assignment.schedule) for assignment in seat], learner.design)
+        blank = blank_history(seat, learner.design)
         trace = learner.play(vector, blank, rng)
-        players.append(Player(seat, candidate, vector, History(trace.choices, trace.rewards, blank.bounds, blank.payoffs)))
+        players.append(
+            Player(
+                seat, candidate, vector, History(trace.choices, trace.rewards, blank.bounds, blank.payoffs)
+            )
+        )
     return players
+
+
+def players_table(players: Sequence[Player], task: Task) -> pd.DataFrame:
+    return pd.concat([log for player in players for _, log in player.logs(task)], ignore_index=True)
 
 
 def write_players(players: Sequence[Player], task: Task, folder: Path) -> None:
@@ -98,14 +110,24 @@ def write_players(players: Sequence[Player], task: Task, folder: Path) -> None:
     write_table(pd.DataFrame(player.truth for player in players), folder / "true_parameters.csv")
 
 
-def script_choices(candidate: Candidate, schedule: pd.DataFrame, seed: int) -> tuple[list[str], dict[str, float]]:
+def script_choices(
+    candidate: Candidate, schedule: pd.DataFrame, seed: int
+) -> tuple[list[str], dict[str, float]]:
     """The symbol that a typical player picks on each row of a schedule, and that player's parameters."""
     learner, rng = candidate.learner, generator(seed, "autopilot")
     stretches = schedule.groupby(schedule["block"].where(schedule["phase"] == "training", 0), sort=False)
     vector = learner.space.draw_typical(rng, {})
-    trace = learner.play(vector, unplayed([rows for _, rows in stretches], learner.design), rng)
+    trace = learner.play(vector, _unplayed([rows for _, rows in stretches], learner.design), rng)
     return [learner.design.options[choice] for choice in trace.choices], learner.space.named(vector)
 
 
 def _played(schedule: pd.DataFrame) -> pd.DataFrame:
     return schedule[schedule["phase"] != "training"]
+
+
+def _unplayed(schedules: Sequence[pd.DataFrame], design: Design) -> History:
+    payoffs = np.vstack([part[[f"reward_{option}" for option in design.options]] for part in schedules])
+    bounds = np.cumsum([0, *map(len, schedules)])
+    return History(
+        np.zeros(len(payoffs), np.int64), np.zeros(len(payoffs)), bounds, np.array(payoffs, float, order="C")
+    )

@@ -13,8 +13,11 @@ from schedules.errors import NeigError
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 for command in (
+    demo.demo,
     *(planning.task, planning.schedule),
     *(running.run, running.status, running.check),
+    *(fitting.models, fitting.fit, fitting.score, fitting.trialwise, fitting.export_bids),
+    *(studies.simulate, studies.recover, studies.power, studies.reproduce),
 ):
     app.command()(command)
 
@@ -39,7 +42,10 @@ def main() -> None:
     except OSError as error:
         if error.strerror is None:
             raise
-        _fail(f"{error.filename2 or error.filename or 'A file'}: {error.strerror}. Check the path, and that no other program has it open.", 1)
+        _fail(
+            f"{error.filename2 or error.filename or 'A file'}: {error.strerror}. Check the path, and that no other program has it open.",
+            1,
+        )
 
 
 def _fail(message: str, status: int) -> NoReturn:

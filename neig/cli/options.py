@@ -11,14 +11,19 @@ from schedules.errors import NeigError
 
 if TYPE_CHECKING:
     from analysis.dataset import Dataset
+    from analysis.fitting.cohort import Fitter
 
 Paths = Annotated[list[Path], Argument(metavar="PATH...", help="Logs or tables, or folders of them.")]
 Out = Annotated[Path, Option(metavar="DIR", help="Where to write.")]
 TaskName = Annotated[str, Option(help="continuous, discrete, three-option, or a YAML file.")]
 TableTask = Annotated[str | None, Option(help="The task of a plain table: a built-in name or a YAML file.")]
-Rewards = Annotated[str | None, Option(metavar="MIN:MAX[:STEP]", help="The possible rewards of a plain table.")]
+Rewards = Annotated[
+    str | None, Option(metavar="MIN:MAX[:STEP]", help="The possible rewards of a plain table.")
+]
 Columns = Annotated[list[str] | None, Option(metavar="OURS=THEIRS", help="Another name for a column.")]
-Choices = Annotated[str | None, Option(metavar="A,B", help="The options, if the choices do not show them all.")]
+Choices = Annotated[
+    str | None, Option(metavar="A,B", help="The options, if the choices do not show them all.")
+]
 Models = Annotated[
     str | None, Option(metavar="A,B", help="Names, model files (.py), or 'default' for all that apply.")
 ]
@@ -26,12 +31,18 @@ ModelFiles = Annotated[str | None, Option(metavar="FILE.py", help="The files of 
 Params = Annotated[Path, Option(metavar="FILE.csv", help="Columns participant, model and the parameters.")]
 Set = Annotated[
     list[str] | None,
-    Option("--set", metavar="NAME=VALUE", help="Fix a parameter; NAME=free frees it; MODEL.NAME is for one model."),
+    Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="Fix a parameter; NAME=free frees it; MODEL.NAME is for one model.",
+    ),
 ]
 Ranges = Annotated[
     list[str] | None, Option("--range", metavar="NAME=LOW:HIGH", help="Where to draw a parameter from.")
 ]
-FromFits = Annotated[Path | None, Option(metavar="fits.csv", help="Take players' parameters from these fits.")]
+FromFits = Annotated[
+    Path | None, Option(metavar="fits.csv", help="Take players' parameters from these fits.")
+]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Jobs = Annotated[int | None, Option(min=1, max=1024, help="Processes to use.  [default: all cores]")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
@@ -74,10 +85,20 @@ def counts(option: str, text: str) -> list[int]:
     return sorted(set(map(int, items)))
 
 
-def read_data(paths: list[Path], task: TableTask, rewards: Rewards, column: Columns, options: Choices) -> "Dataset":
+def read_data(
+    paths: list[Path], task: TableTask, rewards: Rewards, column: Columns, options: Choices
+) -> "Dataset":
     from analysis.reading.load import Hints, load_dataset
 
     dataset = load_dataset(paths, Hints(task, rewards, listed(options), assignments("--column", column)))
     for message in dataset.notes:
         note(message)
     return dataset
+
+
+def fitter(out: Path, seed: int, jobs: Jobs, scheduler: Scheduler) -> "Fitter":
+    from analysis.fitting.cohort import Fitter
+    from analysis.fitting.fit import FitSettings
+    from analysis.workers import Workers
+
+    return Fitter(FitSettings(seed=seed), Workers(jobs, scheduler, progress=True), out)

@@ -65,6 +65,8 @@ def schedule(
             if number == 0 or not check.passed:
                 print(f"  {'ok    ' if check.passed else 'FAILED'}  {check.control}: {check.found}")
     if participants:
-        print(f"{out / MANIFEST} says whose each is. Start one with: neig run --participant p01 --schedule {out}")
+        print(
+            f"{out / MANIFEST} says whose each is. Start one with: neig run --participant p01 --schedule {out}"
+        )
     elif loaded.sessions > session:
         print(f"For the next session, repeat with the same seed and --session {session + 1}.")

@@ -34,13 +34,19 @@ def run(
     pilot: Annotated[bool, Option("--pilot", help="A trial run, which fits leave out.")] = False,
     autopilot: Annotated[str | None, Option(metavar="MODEL", help="Let a model play.")] = None,
     set_: Set = None,
-    speed: Annotated[float, Option(min=0.1, max=1000, help="Divides every duration; not for participants.")] = 1.0,
-    seed: Annotated[int | None, Option(min=0, help="For the schedule and the bonus.  [default: random]")] = None,
+    speed: Annotated[
+        float, Option(min=0.1, max=1000, help="Divides every duration; not for participants.")
+    ] = 1.0,
+    seed: Annotated[
+        int | None, Option(min=0, help="For the schedule and the bonus.  [default: random]")
+    ] = None,
     windowed: Windowed = False,
     screen: ScreenNumber = 0,
     keyboard: Backend = "auto",
     markers: Annotated[str | None, Option(help="lsl[:NAME], serial:PORT[@BAUD] or parallel:ADDRESS.")] = None,
-    trigger: Annotated[str | None, Option(metavar="KEY", help="Start each block on the scanner's key.")] = None,
+    trigger: Annotated[
+        str | None, Option(metavar="KEY", help="Start each block on the scanner's key.")
+    ] = None,
 ) -> None:
     """Run one session of a task."""
     from experiment.booking import Request
@@ -53,16 +59,20 @@ def run(
         "autopilot" if autopilot else "pilot" if pilot or speed != 1 else "person"
     )
     details = {"group": group} if group else {}
-    request = Request(participant or "", data, task, session, schedule, language, source, resume, backup, seed, details)
+    request = Request(
+        participant or "", data, task, session, schedule, language, source, resume, backup, seed, details
+    )
     if participant is None:
         request = ask_participant(request)
     rig = Rig(windowed, screen, speed, keyboard, markers, trigger.lower() if trigger else None)
-    if not hold_session(request, rig, autopilot, assignments("--set", set_)):
+    if not hold_session(request, rig, autopilot, assignments("--set", set_)).info.finished:
         raise Exit(1)
 
 
-def hold_session(request: "Request", rig: "Rig", autopilot: str | None, settings: dict[str, str]) -> bool:
-    """Run it and print the experimenter's summary, even after a crash. Returns whether every trial is played."""
+def hold_session(
+    request: "Request", rig: "Rig", autopilot: str | None, settings: dict[str, str]
+) -> "Booking":
+    """Run it, and print the experimenter's summary."""
     from experiment.booking import book
     from experiment.runner import run_session
     from experiment.status import summarise
@@ -80,12 +90,14 @@ def hold_session(request: "Request", rig: "Rig", autopilot: str | None, settings
                 if booking.info.runs and not booking.info.finished:
                     note("Every finished trial is saved. To go on, repeat the command with --resume.")
         if booking.info.task.other_participant.shown and not booking.info.debriefed:
-            note("If they leave now, tell the participant that any 'other participant' they saw was a program.")
+            note(
+                "If they leave now, tell the participant that any 'other participant' they saw was a program."
+            )
         for warning in booking.warnings:
             note(warning)
         _print_summary(summarise(booking.info, booking.logbook.rows))
         print(f"Log: {booking.files.log}")
-        return bool(booking.info.finished)
+        return booking
 
 
 def status(
@@ -122,7 +134,12 @@ def check(
 
     if reason := why_no_window():
         raise NeigError(f"This computer is not fit to run participants: {reason}.")
-    options = ["--screen", str(screen), *["--windowed"] * windowed, *(["--markers", markers] if markers else [])]
+    options = [
+        "--screen",
+        str(screen),
+        *["--windowed"] * windowed,
+        *(["--markers", markers] if markers else []),
+    ]
     with tempfile.TemporaryDirectory() as folder:
         rig = Rig(windowed, screen, keyboard=keyboard)
         findings = [check_keys(rig, Path(folder)) if keys else Finding("Keys", "warning", "not tested")]

@@ -58,7 +58,9 @@ def learn_online(state: Mixtures, p: Params, task: TaskView, d: int, reward: flo
         part[SHARE] += weight / state.counts[d] * (responsibility - part[SHARE])
 
 
-def learn_from_memory(state: Mixtures, p: Params, task: TaskView, d: int, reward: float, weight: float) -> None:
+def learn_from_memory(
+    state: Mixtures, p: Params, task: TaskView, d: int, reward: float, weight: float
+) -> None:
     state.histograms[d, grid_index(task, reward)] += weight
     state.counts[d] += weight
     for _ in range(EM_STEPS):
@@ -82,8 +84,16 @@ def _em_step(pair: Floats, histogram: Floats, total: float, task: TaskView) -> N
         odds = vector_exp(offset + 0.5 * (precision_0 * gap_0 * gap_0 - precision_1 * gap_1 * gap_1))
         weight_0 = histogram[g] / (1 + odds)
         weight_1 = weight_0 * odds
-        mass_0, first_0, second_0 = mass_0 + weight_0, first_0 + weight_0 * gap_0, second_0 + weight_0 * gap_0**2
-        mass_1, first_1, second_1 = mass_1 + weight_1, first_1 + weight_1 * gap_1, second_1 + weight_1 * gap_1**2
+        mass_0, first_0, second_0 = (
+            mass_0 + weight_0,
+            first_0 + weight_0 * gap_0,
+            second_0 + weight_0 * gap_0**2,
+        )
+        mass_1, first_1, second_1 = (
+            mass_1 + weight_1,
+            first_1 + weight_1 * gap_1,
+            second_1 + weight_1 * gap_1**2,
+        )
     _refit(pair[0], mass_0, first_0, second_0, total, task)
     _refit(pair[1], mass_1, first_1, second_1, total, task)
 

@@ -50,13 +50,17 @@ def _means_and_sds(design: Design, count: int) -> list[Parameter]:
     middle = (scale.mid - span / 4, scale.mid + span / 4)
     return [
         Parameter("mean", scale.min, scale.max, typical=middle, limits=(-1e12, 1e12), count=count),
-        Parameter("sd", span / 50, span, typical=(span / 6, span / 3), limits=(span / 1e6, 1e12), count=count),
+        Parameter(
+            "sd", span / 50, span, typical=(span / 6, span / 3), limits=(span / 1e6, 1e12), count=count
+        ),
     ]
 
 
 def _redundant(free: Sequence[str]) -> int:
     """Two normals matter only through their log ratio, a quadratic: three numbers, not four."""
-    return int({name for name in free if name.startswith(("mean_", "sd_"))} == {"mean_1", "mean_2", "sd_1", "sd_2"})
+    return int(
+        {name for name in free if name.startswith(("mean_", "sd_"))} == {"mean_1", "mean_2", "sd_1", "sd_2"}
+    )
 
 
 GAUSSIAN = RewardModel(

@@ -96,7 +96,12 @@ def _model(rewards: RewardModel, ending: str) -> Model:
 
 
 def _steps(rewards: RewardModel, full: bool, by_expected_value: bool) -> tuple[Function, ...]:
-    start_rewards, learn_reward, likelihood, mean = rewards.start, rewards.learn, rewards.likelihood, rewards.mean
+    start_rewards, learn_reward, likelihood, mean = (
+        rewards.start,
+        rewards.learn,
+        rewards.likelihood,
+        rewards.mean,
+    )
     learns = rewards.learn is not learn_nothing
 
     def sizes(task: TaskView) -> tuple[int, int]:

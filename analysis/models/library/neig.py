@@ -13,7 +13,16 @@ from analysis.binder import Function
 from analysis.design import Design
 from analysis.models.model import Model, no_reason
 from analysis.models.parameters import Parameter, Params, choice_rule, observation_noise, volatility
-from analysis.models.toolkit import TIE, Bell, TaskView, add_bell, grid_index, make_bell, normalise, volatility_step
+from analysis.models.toolkit import (
+    TIE,
+    Bell,
+    TaskView,
+    add_bell,
+    grid_index,
+    make_bell,
+    normalise,
+    volatility_step,
+)
 from schedules.distributions import Floats
 
 OUTPUTS = ("informational_value", "exploitation", "belief_update")
@@ -54,7 +63,9 @@ def learn_by_argmax(
     return update(state, task, choice, reward, exploits)
 
 
-def update(state: State, task: TaskView, choice: int, reward: float, exploits: bool) -> tuple[float, float, float]:
+def update(
+    state: State, task: TaskView, choice: int, reward: float, exploits: bool
+) -> tuple[float, float, float]:
     belief, high, low, bell = state
     i = grid_index(task, reward)
     if exploits:

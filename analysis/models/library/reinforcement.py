@@ -18,7 +18,9 @@ FORGETTING = Parameter("forgetting", 0, 1, typical=(0.1, 0.6))
 def initial_value(design: Design) -> Parameter:
     scale = design.rewards
     typical = (scale.mid - scale.span / 5, scale.mid + scale.span / 5)
-    return Parameter("initial_value", min(scale.min, 0), max(scale.max, 0), typical=typical, limits=(-1e12, 1e12))
+    return Parameter(
+        "initial_value", min(scale.min, 0), max(scale.max, 0), typical=typical, limits=(-1e12, 1e12)
+    )
 
 
 def start(p: Params, task: TaskView) -> Floats:
@@ -50,7 +52,9 @@ def learn_normalised(q: Floats, p: Params, task: TaskView, choice: int, reward: 
     return (error,)
 
 
-def _model(name: str, description: str, step: Function, parameters: Callable[[Design], list[Parameter]]) -> Model:
+def _model(
+    name: str, description: str, step: Function, parameters: Callable[[Design], list[Parameter]]
+) -> Model:
     return Model(
         name, parameters, start, values, step,
         outputs=("prediction_error",), description=description, family="reinforcement", jumps=False,

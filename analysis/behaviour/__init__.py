@@ -1,0 +1,1 @@
+"""What people did, and what their fitted models do in their place."""

@@ -1,0 +1,72 @@
+"""Test each model's curves against the people's. A difference rejects a model; its absence proves nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from analysis.behaviour.curves import PEOPLE, by_level
+from analysis.comparison.verdict import MIN_GROUP
+from analysis.statistics import ALPHA, holm, mean_test, repeated_anova
+
+_COVERAGE = 0.8  # the share of participants who must have a level for it to enter the ANOVA
+
+
+@dataclass(frozen=True)
+class Falsification:
+    tests: pd.DataFrame  # a row per model and curve
+    points: pd.DataFrame  # a row per model, curve and level
+
+    def rejected_by(self, model: str) -> list[str]:
+        if self.tests.empty:
+            return []
+        return list(self.tests["curve"][(self.tests["model"] == model) & self.tests["rejected"]])
+
+    def was_tested(self, model: str) -> bool:
+        return not self.tests.empty and bool((self.tests["model"] == model).any())
+
+
+def falsify(curves: pd.DataFrame, models: Sequence[str]) -> Falsification:
+    names = [name for name in curves["curve"].unique() if name in ("adaptation", "switch") or "type" in name]
+    people = {name: by_level(curves, PEOPLE, name) for name in names}
+    tests, points = [], []
+    for model in models:
+        own, gaps = [], {name: by_level(curves, model, name) - people[name] for name in names}
+        for name, differences in gaps.items():
+            if len(complete := _complete(differences)) >= MIN_GROUP:
+                own.append({"model": model, "curve": name} | _test_curve(complete))
+                points.append(_test_points(differences).assign(model=model, curve=name))
+        if own:
+            table = pd.DataFrame(own)
+            table[["p_level", "p_shape"]] = holm(table[["p_level", "p_shape"]].to_numpy().ravel()).reshape(
+                -1, 2
+            )
+            tests.append(table.assign(rejected=(table[["p_level", "p_shape"]] < ALPHA).any(axis=1)))
+    if not tests:
+        return Falsification(pd.DataFrame(), pd.DataFrame())
+    order = ["model", "curve", "x", "n", "difference", "low", "high", "t", "p_holm"]
+    return Falsification(pd.concat(tests, ignore_index=True), pd.concat(points, ignore_index=True)[order])
+
+
+def _complete(differences: pd.DataFrame) -> pd.DataFrame:
+    return differences.loc[:, differences.notna().mean() >= _COVERAGE].dropna().dropna(axis=0, how="all")
+
+
+def _test_curve(differences: pd.DataFrame) -> dict[str, float]:
+    """The thesis's level × source ANOVA: its main effect of source is this t-test, its interaction the F."""
+    level, shape = mean_test(differences.mean(axis=1)), repeated_anova(differences.to_numpy())
+    return {
+        "n": len(differences), "difference": level.mean, "low": level.low, "high": level.high,
+        "t": level.t, "p_level": level.p, "d": level.d, "d_low": level.d_low, "d_high": level.d_high,
+        "f": shape.f, "df1": shape.df1, "df2": shape.df2, "epsilon": shape.epsilon, "p_shape": shape.p,
+        "eta_squared": shape.eta_squared, "eta_low": shape.eta_low, "eta_high": shape.eta_high,
+    }
+
+
+def _test_points(differences: pd.DataFrame) -> pd.DataFrame:
+    n, mean, error = differences.count(), differences.mean(), differences.sem()
+    t, margin = mean / error.where(error > 0), error * stats.t.ppf(1 - ALPHA / 2, n - 1)
+    columns = {"n": n, "difference": mean, "low": mean - margin, "high": mean + margin, "t": t}
+    return pd.DataFrame(columns | {"p_holm": holm(2 * stats.t.sf(np.abs(t), n - 1))}).reset_index()

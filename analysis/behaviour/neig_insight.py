@@ -1,0 +1,43 @@
+"""What NEIG learned from a participant's rewards, and how fast."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.history import History
+from analysis.models.learner import Learner
+from analysis.models.library.neig import OUTPUTS
+from schedules.distributions import Floats
+
+
+@dataclass(frozen=True)
+class Insight:
+    """Arrays with a row per participant, from their first session."""
+
+    high: Floats  # the learned distributions, normalised
+    low: Floats
+    informational_value: Floats
+    distance: Floats  # after each trial, the mean distance to the final informational value
+    exploitation: Floats  # its share of answered trials
+
+    def trials_to(self, distance: float) -> int:
+        """After how many trials the mean distance first falls to this."""
+        return int(np.argmax(np.nanmean(self.distance, axis=0) <= distance)) + 1
+
+
+def look_inside(learner: Learner, cases: Iterable[tuple[Floats, History]]) -> Insight:
+    rows, distances = [], []
+    for vector, history in cases:
+        high, low = np.array(
+            [(state.high.copy(), state.low.copy()) for state in learner.states(vector, history)]
+        ).swapaxes(0, 1)
+        value = high / (high + low)
+        exploitation = np.nanmean(learner.trace(vector, history).outputs[:, OUTPUTS.index("exploitation")])
+        rows.append((high[-1] / high[-1].sum(), low[-1] / low[-1].sum(), value[-1], exploitation))
+        distances.append(np.abs(value - value[-1]).mean(axis=1))
+    padded = np.full((len(distances), max(map(len, distances))), np.nan)
+    for row, distance in zip(padded, distances, strict=True):
+        row[: len(distance)] = distance
+    high, low, value, exploitation = map(np.array, zip(*rows, strict=True))
+    return Insight(high, low, value, padded, exploitation)

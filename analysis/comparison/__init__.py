@@ -1,0 +1,1 @@
+"""Which model fits best, and how sure that is."""

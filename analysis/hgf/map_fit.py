@@ -1,0 +1,111 @@
+"""Fit the filter to binary responses: maximum a posteriori, with a Laplace estimate of the evidence."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import minimize
+
+from analysis.hgf.filtering import Filter
+from schedules.distributions import Floats
+from schedules.errors import NeigError, suggest
+
+# Means and variances of the normal priors.
+PRIORS = {
+    "omega": (-3.0, 16.0),
+    "log_theta": (-6.0, 16.0),
+    "log_zeta": (math.log(48), 1.0),
+    "log_noise": (math.log(0.5), 1.0),
+    "log_kappa": (0.0, 1.0),
+}
+_IMPOSSIBLE = 1e12
+
+
+@dataclass(frozen=True)
+class MapFit:
+    filter: Filter
+    zeta: float
+    estimates: dict[str, float]  # of the free parameters, on their priors' scales
+    standard_errors: dict[str, float]
+    log_likelihood: float
+    neg_log_joint: float
+    log_evidence: float  # NaN where the peak is not smooth
+
+
+def fit_map(
+    inputs: ArrayLike,
+    responses: ArrayLike,
+    settings: Filter | None = None,
+    free: Sequence[str] = ("omega", "log_theta", "log_zeta"),
+    priors: Mapping[str, tuple[float, float]] | None = None,
+    zeta: float = 48.0,
+) -> MapFit:
+    """Parameters that are not `free` keep their values from `settings` and `zeta`. NaN is a missing response."""
+    settings = settings or Filter()
+    if unknown := [name for name in (*free, *(priors or {})) if name not in PRIORS]:
+        raise NeigError(f"The filter has no parameter '{unknown[0]}'. {suggest(unknown[0], PRIORS)}")
+    means, variances = np.array([(PRIORS | dict(priors or {}))[name] for name in free]).T
+
+    def unpack(x: Floats) -> tuple[Filter, float]:
+        given = dict(zip(free, x.tolist(), strict=True))
+        own = {name: given[name] for name in ("omega", "log_theta") if name in given}
+        for name, field in (("log_noise", "perceptual_noise"), ("log_kappa", "kappa"), ("log_zeta", "zeta")):
+            if name in given:
+                own[field] = math.exp(min(max(given[name], -50), 50))
+        own_zeta = own.pop("zeta", zeta)
+        return replace(settings, **own), own_zeta  # type: ignore[arg-type]
+
+    series, answers = unpack(means)[0].checked(inputs), np.asarray(responses, dtype=float)
+    counted = ~np.isnan(answers) & ~np.isnan(series) if answers.shape == series.shape else None
+    if counted is None or not np.isin(answers[counted], (0, 1)).all() or not counted.any():
+        raise NeigError("Give one response for each input: 0, 1, or NaN for a missing one.")
+    signs = 2 * answers[counted] - 1
+
+    def log_likelihood(x: Floats) -> float:
+        own, own_zeta = unpack(x)
+        predictions = own.trajectory(series)[:, 0]
+        if len(predictions) < len(series):
+            return -_IMPOSSIBLE
+        logits = np.log(predictions[counted] / (1 - predictions[counted]))
+        return float(-np.logaddexp(0, -own_zeta * signs * logits).sum())
+
+    def cost(x: Floats) -> float:
+        return float(
+            -log_likelihood(x) + 0.5 * ((x - means) ** 2 / variances + np.log(2 * np.pi * variances)).sum()
+        )
+
+    best = _minimise(cost, means, np.sqrt(variances))
+    if cost(best) >= _IMPOSSIBLE:
+        raise NeigError("The classic rule fails on these inputs at every start. Try rule='enhanced'.")
+    hessian = _hessian(cost, best)
+    is_peak = bool((np.linalg.eigvalsh(hessian) > 0).all()) and np.abs(hessian).max() < _IMPOSSIBLE
+    errors = np.sqrt(np.diag(np.linalg.inv(hessian))) if is_peak else np.full(len(free), np.nan)
+    volume = 0.5 * (len(free) * math.log(2 * math.pi) - np.linalg.slogdet(hessian)[1]) if is_peak else np.nan
+    named = [dict(zip(free, values.tolist(), strict=True)) for values in (best, errors)]
+    return MapFit(
+        *unpack(best), named[0], named[1], log_likelihood(best), cost(best), float(volume - cost(best))
+    )
+
+
+def _minimise(cost: Callable[[Floats], float], means: Floats, sds: Floats) -> Floats:
+    """Descend from the best few of a fixed scatter over the prior."""
+    scatter = (
+        means
+        + sds * np.random.default_rng(0).uniform(-1, 1, (24, len(means))) * np.linspace(0, 2, 24)[:, None]
+    )
+    starts = sorted(scatter, key=cost)[:3]
+    found = [minimize(cost, start, method="BFGS", options={"gtol": 1e-4}) for start in starts]
+    best: Floats = min(found, key=lambda result: result.fun).x
+    return best
+
+
+def _hessian(cost: Callable[[Floats], float], x: Floats, h: float = 1e-3) -> Floats:
+    steps, hessian = h * np.eye(len(x)), np.empty((len(x), len(x)))
+    for i, j in zip(*np.triu_indices(len(x)), strict=True):
+        a, b = steps[i], steps[j]
+        hessian[i, j] = hessian[j, i] = (
+            cost(x + a + b) - cost(x + a - b) - cost(x - a + b) + cost(x - a - b)
+        ) / (4 * h * h)
+    return hessian

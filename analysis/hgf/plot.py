@@ -1,0 +1,38 @@
+"""Draw a trajectory of beliefs."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure, FigureBase
+from numpy.typing import ArrayLike
+
+from analysis.report.style import BLUE, GREY, ORANGE, new_figure, tidy
+
+
+def plot_trajectory(trajectory: pd.DataFrame, responses: ArrayLike | None = None) -> Figure:
+    """The three levels of a table from `Filter.run`; bands are one SD either side."""
+    figure = new_figure(9, 5.5)
+    draw_trajectory(figure, trajectory, responses)
+    return figure
+
+
+def draw_trajectory(figure: FigureBase, trajectory: pd.DataFrame, responses: ArrayLike | None = None) -> None:
+    trials = np.arange(1, len(trajectory) + 1)
+    top, middle, bottom = figure.subplots(3, sharex=True)
+    for axes, level, label in ((top, 3, "Volatility, μ₃"), (middle, 2, "Tendency, μ₂")):
+        mean, sd = trajectory[f"mu{level}"], np.sqrt(trajectory[f"sigma{level}"])
+        axes.plot(trials, mean, color=BLUE)
+        axes.fill_between(trials, mean - sd, mean + sd, color=BLUE, alpha=0.15, linewidth=0)
+        tidy(axes, "", label)
+    bottom.scatter(trials, trajectory["input"], s=4, color=GREY, label="input")
+    if responses is not None:
+        bottom.scatter(
+            trials,
+            1.3 * np.asarray(responses, dtype=float) - 0.15,
+            s=8,
+            marker="|",
+            color=ORANGE,
+            label="response",
+        )
+    bottom.plot(trials, trajectory["prediction"], color=BLUE, label="prediction")
+    bottom.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 0.98), frameon=False)
+    tidy(bottom, "Trial", "Input and prediction")

@@ -1,0 +1,128 @@
+"""A report as data, and how it is written: one self-contained page, with PDFs and CSVs beside it."""
+
+import base64
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from schedules.files import write_atomically
+from schedules.tables import write_table
+
+PAGE = "report.html"
+_LISTING = ".report-files"
+_HEADINGS = {
+    "aic": "AIC", "bic": "BIC", "delta_bic": "ΔBIC", "log_likelihood": "LLH", "delta_llh": "ΔLLH",
+    "n_params": "parameters", "low": "95% from", "high": "to", "d_low": "from", "d_high": "to",
+    "eta_squared": "partial η²", "eta_low": "from", "eta_high": "to", "sd_low": "from", "sd_high": "to",
+    "epsilon": "ε", "f": "F", "p_holm": "p (Holm)", "p_wilcoxon": "p (Wilcoxon)", "p_llh": "p (LLH)",
+    "p_level": "p (level)", "p_shape": "p (shape)", "p_chance": "p (chance)", "r_hat": "R-hat", "ess": "ESS",
+    "sd": "SD", "sd_r_hat": "R-hat of SD", "rmse": "RMSE", "median_rt": "median RT", "n_answered": "answered",
+    "onset_error_p99_ms": "onset error p99 (ms)",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    figure: Figure
+    caption: str
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table. One that is `folded` starts closed; one that is not `shown` is only a link to its CSV."""
+
+    name: str
+    table: pd.DataFrame
+    caption: str
+    folded: bool = False
+    shown: bool = True
+
+
+Block = str | Chart | Sheet
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    subtitle: str
+    lead: Sequence[str]  # a headline, and what qualifies it
+    sections: Sequence[Section]
+
+
+def write_document(document: Document, folder: Path) -> Path:
+    remove_document(folder)
+    sections = [Section(s.title, [b for b in s.blocks if not _is_empty(b)]) for s in document.sections]
+    pictures, written = {}, [PAGE]
+    for block in (block for section in sections for block in section.blocks):
+        if isinstance(block, Chart):
+            written.append(f"figures/{block.name}.pdf")
+            pictures[block.name] = base64.b64encode(_render(block.figure, "svg", "Date")).decode()
+            block.figure.set_layout_engine("none")  # it is laid out now
+            write_atomically(folder / written[-1], _render(block.figure, "pdf", "CreationDate"))
+        elif isinstance(block, Sheet):
+            written.append(f"tables/{block.name}.csv")
+            write_table(block.table, folder / written[-1])
+    pages = Environment(
+        loader=PackageLoader("analysis.report", ""), autoescape=True, undefined=StrictUndefined
+    )
+    pages.filters |= {
+        "cell": _format_cell,
+        "heading": lambda name: _HEADINGS.get(name, str(name).replace("_", " ")),
+    }
+    page = pages.get_template("page.html").render(
+        document=document, sections=[section for section in sections if section.blocks], pictures=pictures
+    )
+    write_atomically(folder / _LISTING, "\n".join(written))
+    write_atomically(folder / PAGE, page)
+    return folder / PAGE
+
+
+def remove_document(folder: Path) -> None:
+    """Remove the files of an earlier report, and only those, so that none is taken for current."""
+    if (listing := folder / _LISTING).exists():
+        for name in listing.read_text(encoding="utf-8").splitlines():
+            if re.fullmatch(r"report\.html|(figures|tables)/\w+\.(pdf|csv)", name):
+                (folder / name).unlink(missing_ok=True)
+        listing.unlink()
+
+
+def _is_empty(block: Block) -> bool:
+    return block.table.empty if isinstance(block, Sheet) else not block
+
+
+def _render(figure: Figure, kind: str, date_key: str) -> bytes:
+    """The same bytes each time, and fonts that a journal accepts."""
+    file = io.BytesIO()
+    with matplotlib.rc_context({"svg.hashsalt": "neig", "pdf.fonttype": 42}):
+        figure.savefig(file, format=kind, metadata={date_key: None})
+    return file.getvalue()
+
+
+def _format_cell(value: object, column: str) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if not isinstance(value, float):
+        return "" if value is None else str(value)
+    if np.isnan(value):
+        return "–"
+    if column == "p" or column.startswith("p_"):
+        return "< .001" if value < 0.001 else f"{value:.3f}".lstrip("0")
+    decimals = (
+        0 if abs(value) >= 1e4 else 1 if abs(value) >= 10 else 2 if abs(value) >= 0.1 or value == 0 else 3
+    )
+    return f"{value:z.{4 if 5e-5 < abs(value) < 1e-3 else decimals}f}".replace("-", "−")

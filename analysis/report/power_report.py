@@ -1,0 +1,54 @@
+"""The report of a power study."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from analysis.report.document import Chart, Document, Section, Sheet
+from analysis.report.style import draw_chance, line_style, panels, tidy
+from analysis.studies.power import ENOUGH, needed
+
+
+def power_finding(table: pd.DataFrame) -> list[str]:
+    largest = table["participants"].max()
+    return [
+        f"Participants needed to name the true model {ENOUGH:.0%} of the time, whichever it is:",
+        *(f"with {trials} trials each: {n or f'more than {largest}'}" for trials, n in needed(table).items()),
+        "This holds for players like those simulated. Real people are seldom one model, so take it as a floor.",
+    ]
+
+
+def power_report(table: pd.DataFrame, subtitle: str) -> Document:
+    caption = (
+        "The chance that a study's report names the true model and separates it from every rival. "
+        "Bands are 95% intervals of the simulation's error."
+    )
+    blocks = [
+        Chart("power", power_figure(table), caption),
+        Sheet("power", table, "“Wrong” is the chance of naming a rival instead."),
+    ]
+    return Document("Power", subtitle, power_finding(table), [Section("Power", blocks)])
+
+
+def power_figure(table: pd.DataFrame) -> Figure:
+    by_model = table.groupby("true_model", sort=False)
+    figure, all_axes = panels(len(by_model), columns=2, share=True)
+    for axes, (model, rows) in zip(all_axes, by_model, strict=True):
+        for position, (trials, line) in enumerate(rows.groupby("trials")):
+            colour, dash = line_style(position)
+            axes.plot(
+                line["participants"],
+                line["power"],
+                dash,
+                color=colour,
+                marker="o",
+                markersize=3,
+                label=f"{trials} trials",
+            )
+            axes.fill_between(
+                line["participants"], line["low"], line["high"], color=colour, alpha=0.14, linewidth=0
+            )
+        draw_chance(axes, ENOUGH)
+        axes.set_ylim(0, 1.02)
+        tidy(axes, "Participants", "Chance of naming it", f"If {model} is true")
+    all_axes[-1].legend(frameon=False, loc="lower right")
+    return figure

@@ -1,0 +1,1 @@
+"""The sections of the report on a fit, one to a file."""

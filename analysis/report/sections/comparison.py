@@ -1,0 +1,115 @@
+"""The ranking of the models, in sample and out of it."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from analysis.comparison.ranking import Comparison
+from analysis.comparison.verdict import MIN_GROUP
+from analysis.inquiry import Inquiry
+from analysis.report.document import Block, Chart, Section, Sheet
+from analysis.report.style import BLUE, GREY, SKY, panels, tidy
+from analysis.statistics import holm, mean_test
+
+SENSITIVITY_CAPTION = (
+    "Mean BIC above the best model's, if the hidden-state learners started with another prior_weight, or "
+    "spread the credit for a reward by belief. The thesis fixes neither."
+)
+
+
+def comparison_section(inquiry: Inquiry) -> Section:
+    comparison = inquiry.comparison
+    is_group = comparison.n_participants >= MIN_GROUP
+    ranking = comparison.ranking if is_group else comparison.ranking.loc[:, :"best_for"]
+    blocks: list[Block] = [
+        Chart(
+            "ranking",
+            ranking_figure(comparison),
+            "Lower BIC is better. Blue marks the winner and any rival that the data cannot separate from it."
+            + " Bars span 95% intervals of the paired difference." * is_group,
+        ),
+        Sheet(
+            "ranking", ranking, "Means over participants. “Best for” counts those whose own BIC is lowest."
+        ),
+    ]
+    if is_group:
+        blocks += [
+            Sheet(
+                "paired_tests",
+                comparison.paired,
+                f"Each rival against {comparison.winner}; every p is Holm-corrected.",
+            ),
+            f"The probability that all models are equally common (the omnibus risk) is {comparison.omnibus_risk:.3f}.",
+            Sheet(
+                "families",
+                comparison.families,
+                "Random-effects selection between families, equally likely beforehand.",
+            ),
+        ]
+    about = [
+        (name, c.learner.model.family, c.learner.model.description) for name, c in inquiry.candidates.items()
+    ]
+    about += [
+        (name, "not fitted", why[0].upper() + why[1:]) for name, why in inquiry.selection.left_out.items()
+    ]
+    blocks += [
+        Sheet("sensitivity", inquiry.sensitivity, SENSITIVITY_CAPTION),
+        Sheet(
+            "models",
+            pd.DataFrame(about, columns=["model", "family", "description"]),
+            "What each model is.",
+            True,
+        ),
+    ]
+    return Section("Comparison", blocks)
+
+
+def prediction_section(inquiry: Inquiry) -> Section:
+    if inquiry.holdout.empty:
+        return Section("Prediction", [])
+    gains = inquiry.holdout.pivot(index="participant", columns="model", values="gain_per_trial")
+    gains = gains[gains.mean().sort_values(ascending=False).index]
+    tests = pd.DataFrame(mean_test(gains.iloc[:, 0] - gains[model]) for model in gains)
+    table = pd.DataFrame(
+        {
+            "model": gains.columns,
+            "mean_gain": gains.mean().to_numpy(),
+            "median_gain": gains.median().to_numpy(),
+        }
+        | {
+            "behind_the_best": tests["mean"],
+            "low": tests["low"],
+            "high": tests["high"],
+            "p_holm": holm(tests["p"]),
+        }
+    )
+    text = (
+        f"Each model was fitted again without the last {inquiry.plan.holdout:.0%} of each participant's trials, and "
+        "scored on those. The gain is the log-likelihood per trial above chance, in nats. One confident miss can "
+        "sink a mean, so read the median too."
+    )
+    return Section("Prediction", [text, Sheet("prediction", table, "Held-out trials.")])
+
+
+def ranking_figure(comparison: Comparison) -> Figure:
+    ranking, is_group = comparison.ranking, comparison.n_participants >= MIN_GROUP
+    figure, axes = panels(1 + is_group, columns=2, height=0.8 + 0.25 * len(ranking), share=True)
+    rows, colours = (
+        np.arange(len(ranking)),
+        [GREY if m in comparison.beaten else BLUE for m in ranking["model"]],
+    )
+    axes[0].scatter(ranking["delta_bic"], rows, c=colours, zorder=3)
+    axes[0].set_yticks(rows, ranking["model"])
+    axes[0].set_ylim(len(ranking) - 0.4, -0.6)
+    axes[0].axvline(0, color=GREY, linewidth=0.8)
+    axes[0].grid(axis="y", color="0.93")
+    tidy(axes[0], "BIC above the best model's" + ", per participant" * (comparison.n_participants > 1))
+    if is_group:
+        if len(ranking) > 1:
+            axes[0].hlines(rows[1:], comparison.paired["low"], comparison.paired["high"], colors=colours[1:])
+        axes[1].barh(rows, ranking["frequency"], color=SKY, label="expected frequency")
+        axes[1].plot(ranking["protected_exceedance"], rows, "kD", markersize=4, label="protected exceedance")
+        axes[1].set_xlim(-0.02, 1.02)
+        axes[1].legend(frameon=False, loc="lower right")
+        tidy(axes[1], "Random-effects probability")
+    return figure

@@ -1,0 +1,75 @@
+"""Whether each fitted model behaves as the people do."""
+
+from analysis.behaviour.curves import PEOPLE
+from analysis.comparison.finding import join
+from analysis.comparison.verdict import MIN_GROUP
+from analysis.inquiry import Inquiry
+from analysis.report.curve_plots import available, overlay, small_multiples
+from analysis.report.document import Block, Chart, Section, Sheet
+from analysis.statistics import ALPHA
+
+_N_OVERLAID = 3
+
+
+def falsification_section(inquiry: Inquiry) -> Section:
+    models, curves, found = inquiry.comparison.models, inquiry.curves, inquiry.falsification
+    if inquiry.curve_maker.can_replay:
+        times = "once" if inquiry.plan.replays == 1 else f"{inquiry.plan.replays} times"
+        method = (
+            f"Each fitted model replayed its participant's own schedule {times}, missing the same trials."
+        )
+    else:
+        method = (
+            "These data do not say what the unchosen options would have paid, so no model can replay them. The "
+            "curves are one-step-ahead predictions from the people's own past choices, which is a milder test."
+        )
+    best = overlay(curves, [PEOPLE, *models[:_N_OVERLAID]], inquiry.dataset.design.n_options)
+    blocks: list[Block] = [
+        method,
+        _outcome(inquiry),
+        Chart("best_models", best, "The people, and the best-ranked models."),
+    ]
+    for name in available(curves, ("adaptation", "switch")):
+        caption = f"Each model's {name} curve (blue) over the people's (black). ▾: they differ there (Holm-corrected)."
+        blocks.append(
+            Chart(f"{name}_by_model", small_multiples(curves, name, models, found.points, ALPHA), caption)
+        )
+    blocks += [
+        Sheet(
+            "falsification",
+            found.tests,
+            "Model minus people, by repeated-measures ANOVA: t tests the curve's level and F its shape "
+            "(Greenhouse-Geisser). Each model's p-values are Holm-corrected together.",
+            folded=len(found.tests) > 12,
+        ),
+        Sheet("falsification_points", found.points, "The tests at each point.", shown=False),
+        Sheet("curves", curves, "Every curve of every participant and model.", shown=False),
+    ]
+    return Section("Falsification", blocks)
+
+
+def winner_outcome(inquiry: Inquiry) -> str:
+    """One sentence for the top of the report."""
+    winner, found = inquiry.comparison.winner, inquiry.falsification
+    if not found.was_tested(winner):
+        return ""
+    if failed := found.rejected_by(winner):
+        names = join([f"“{name}”" for name in failed])
+        return f"Even so, {winner} is not the whole story: it departs from the people on the {names} curve{'s' * (len(failed) > 1)}."
+    return f"No departure of {winner} from the people's curves was detected, which does not show that it is the true model."
+
+
+def _outcome(inquiry: Inquiry) -> str:
+    found = inquiry.falsification
+    if found.tests.empty:
+        return f"The curves are not tested, as that takes at least {MIN_GROUP} participants who have them."
+    rejected = [model for model in inquiry.comparison.models if found.rejected_by(model)]
+    others = [model for model in inquiry.comparison.models if model not in rejected]
+    parts = [
+        f"Rejected by their curves: {join(rejected)}." if rejected else "No model is rejected by its curves."
+    ]
+    if others:
+        parts.append(
+            f"Not rejected: {join(others)}. That is no support for them; the intervals show what differences remain possible."
+        )
+    return " ".join(parts)

@@ -1,0 +1,127 @@
+"""The estimates: their spread, their correlations, and how far to trust them."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from analysis.comparison.verdict import MIN_GROUP
+from analysis.fitting.cohort import DISAGREEMENT
+from analysis.fitting.posterior import MAX_R_HAT
+from analysis.inquiry import Inquiry
+from analysis.models.space import Space
+from analysis.report.document import Block, Chart, Section, Sheet
+from analysis.report.style import BLACK, BLUE, draw_matrix, new_figure, panels, tidy
+
+
+def parameter_section(inquiry: Inquiry) -> Section:
+    fits, winner = inquiry.fits, inquiry.comparison.winner
+    own, space = fits[fits["model"] == winner], inquiry.candidates[winner].learner.space
+    summary = _summary(inquiry)
+    blocks: list[Block] = []
+    if space.free_names:
+        caption = f"The estimates of {winner} over the ranges searched: a dot for each participant, a bar at the median."
+        blocks += [
+            Chart("parameters", _spread_figure(own, space), caption),
+            Sheet(
+                "winner_parameters",
+                summary[summary["model"] == winner],
+                "“On bound” counts estimates at an end of the range.",
+            ),
+        ]
+    if len(own) >= MIN_GROUP and len(space.free_names) > 1:
+        figure = new_figure(5.5, 1.6 + 0.45 * len(space.free_names))
+        draw_matrix(figure.subplots(), own[space.free_names].corr("spearman"), "PuOr_r", -1, 1)
+        blocks.append(
+            Chart("correlations", figure, "Rank correlations between the estimates, across participants.")
+        )
+    blocks += [
+        Sheet("parameters", summary, "The estimates of every model.", folded=True),
+        Sheet("correlations", _correlations(inquiry), "The rank correlations of every model.", shown=False),
+        *_cautions(inquiry),
+    ]
+    return Section("Parameters", blocks)
+
+
+def population_section(inquiry: Inquiry) -> Section:
+    if (found := inquiry.hierarchy) is None:
+        return Section("Population", [])
+    winner, population = inquiry.comparison.winner, found.population
+    unsettled = population["model"][population[["r_hat", "sd_r_hat"]].max(axis=1) > MAX_R_HAT].unique()
+    differences = (
+        found.differences[found.differences["model"] == winner]
+        if len(found.differences)
+        else found.differences
+    )
+    caption = "The population's median with its 95% interval, and the SD between people on the probit scale."
+    blocks: list[Block] = [
+        "Each person was also fitted together with the others, and so drawn toward their group. Those estimates are "
+        "in hierarchical_fits.csv. The comparison of models uses the separate fits.",
+        f"The chains disagree (R-hat above {MAX_R_HAT}) for {', '.join(unsettled)}: do not rely on those intervals."
+        if len(unsettled)
+        else "",
+        Sheet("winner_population", population[population["model"] == winner], caption),
+        Sheet(
+            "winner_group_differences",
+            differences,
+            "Differences between groups' medians, not corrected for their number.",
+        ),
+        Sheet("population", population, "The population of every model.", folded=True),
+        Sheet("group_differences", found.differences, "The group differences of every model.", folded=True),
+    ]
+    return Section("Population", blocks)
+
+
+def _summary(inquiry: Inquiry) -> pd.DataFrame:
+    rows = []
+    for model in inquiry.comparison.models:
+        own = inquiry.fits[inquiry.fits["model"] == model]
+        for name in inquiry.candidates[model].learner.space.free_names:
+            lower, median, upper = own[name].quantile([0.25, 0.5, 0.75])
+            on_bound = sum(name in names.split() for names in own["on_bound"])
+            rows.append((model, name, median, lower, upper, own[name].mean(), own[name].std(), on_bound))
+    columns = ["model", "parameter", "median", "lower_quartile", "upper_quartile", "mean", "sd", "on_bound"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _correlations(inquiry: Inquiry) -> pd.DataFrame:
+    rows = []
+    for model, own in inquiry.fits.groupby("model", sort=False):
+        names = inquiry.candidates[model].learner.space.free_names
+        matrix = own[names].corr("spearman")
+        rows += [(model, a, b, matrix[a][b]) for i, a in enumerate(names) for b in names[i + 1 :]]
+    return pd.DataFrame(rows, columns=["model", "parameter", "other", "rho"]).dropna()
+
+
+def _cautions(inquiry: Inquiry) -> list[Block]:
+    blocks: list[Block] = [
+        f"The estimates of {name} are not unique: several settings of its parameters give the very same choices. "
+        f"Its likelihood is sound, and its BIC counts {c.learner.n_params} parameters, not {len(c.learner.space.free)}."
+        for name, c in inquiry.candidates.items()
+        if c.learner.n_params < len(c.learner.space.free)
+    ]
+    doubtful = inquiry.fits[inquiry.fits["runs_disagree"]][["participant", "model", "run_gap"]]
+    caption = (
+        f"In {len(doubtful)} of {len(inquiry.fits)} fits, no second run came within {DISAGREEMENT} nats of the best, "
+        "so a higher maximum may exist."
+    )
+    blocks.append(Sheet("doubtful_fits", doubtful, caption, folded=True))
+    if len(posteriors := inquiry.fitted.posteriors):
+        unmixed = posteriors[posteriors["r_hat"] > MAX_R_HAT].drop(columns="file")
+        blocks.append(
+            f"R-hat is above {MAX_R_HAT} for {len(unmixed)} of {len(posteriors)} estimates; see posteriors.csv."
+        )
+    return blocks
+
+
+def _spread_figure(fits: pd.DataFrame, space: Space) -> Figure:
+    figure, all_axes = panels(len(space.free), columns=max(5, len(space.free)), height=2.6)
+    offsets = np.random.default_rng(0).uniform(-0.3, 0.3, len(fits))
+    for axes, parameter in zip(all_axes, (space.parameters[i] for i in space.free), strict=True):
+        values = fits[parameter.name]
+        axes.scatter(offsets, values, s=14, color=BLUE, alpha=0.6, linewidths=0, clip_on=False)
+        axes.hlines(values.median(), -0.45, 0.45, color=BLACK)
+        axes.set(xlim=(-0.6, 0.6), xticks=[], yscale="log" if parameter.log else "linear")
+        axes.set_ylim(parameter.low, parameter.high)
+        tidy(axes, parameter.name)
+        axes.spines["bottom"].set_visible(False)
+    return figure
