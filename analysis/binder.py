@@ -54,7 +54,8 @@ def compile_kernel(driver: Function, bindings: dict[str, Any], allow_allocation:
 
 def interpret_kernel(driver: Function, bindings: dict[str, Any]) -> Function:
     """The same function uncompiled, where a bad index raises and a traceback has line numbers."""
-    return _Copier(bindings, lambda function, *_: function).copy(driver, counted=True, is_driver=True)
+    plain: Function = _Copier(bindings, lambda function, *_: function).copy(driver, counted=True)
+    return plain
 
 
 def fingerprint(*things: object) -> str:

@@ -110,7 +110,7 @@ class Session:
             stage.wait(onset - stage.screen.lead - 2 * DRAWING_TIME)
             if misses >= self.task.pause_after_misses or stage.requests & {ESCAPE, PAUSE}:
                 break
-            row = planned | self.info.identity | {"trigger": trigger_time}
+            row: Row = planned | self.info.identity | {"trigger": trigger_time}
             Trial(stage, self.task, timing, row, self.keys, label, partial(self._commit, row)).play(onset)
             self.logbook.complete(self._for_the_log(row))
             n_played, misses, self.gap = n_played + 1, 0 if "choice" in row else misses + 1, ""

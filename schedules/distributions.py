@@ -47,7 +47,7 @@ class RewardScale(Settings):
 
     def index(self, rewards: ArrayLike) -> Ints:
         """The nearest grid point; halves round up."""
-        return np.floor((np.asarray(rewards) - self.min) / self.step + 0.5 + 1e-9).astype(np.int64)
+        return np.array(np.floor((np.asarray(rewards) - self.min) / self.step + 0.5 + 1e-9), dtype=np.int64)
 
 
 class Mode(Settings):

@@ -28,7 +28,7 @@ class _Loader(yaml.SafeLoader):
 
 # YAML 1.1 reads 010 as eight and 1:30 as ninety. As text, they reach pydantic, which reads decimals only.
 for _number in ("int", "float"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_number}", _Loader.construct_yaml_str)
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_number}", lambda loader, node: node.value)
 
 
 def task_path(task: str | Path) -> Path:
@@ -56,12 +56,8 @@ def load_task(task: str | Path | Task) -> Task:
 def short_task(name: str, trials: int, episodes: int) -> Task:
     """`continuous` in miniature, with two blocks and no training, for demonstrations and rehearsals."""
     length = trials // episodes
-    settings = load_task("continuous").model_dump() | {
-        "name": name,
-        "trials": trials,
-        "blocks": 2,
-        "training": None,
-    }
+    settings = load_task("continuous").model_dump()
+    settings.update(name=name, trials=trials, blocks=2, training=None)
     settings["episodes"] = {"count": episodes, "shortest": length - 2, "longest": length + 2}
     settings["payment"]["final_draws"] = trials // 4
     return Task.model_validate(settings)

@@ -65,7 +65,8 @@ class Curves:
             if self.can_replay:
                 rng = generator(seed, "replay", learner.name, history.fingerprint)
                 plays = [learner.play(vector, history, rng)[:2] for _ in range(replays)]
-                conduct = _as_played(*map(np.array, zip(*plays, strict=True)), history, self.layouts[name])
+                choices, rewards = map(np.array, zip(*plays, strict=True))
+                conduct = _as_played(choices, rewards, history, self.layouts[name])
             else:
                 conduct = _as_predicted(
                     learner.trace(vector, history).probabilities, history, self.layouts[name]
@@ -111,7 +112,9 @@ class Curves:
         counts = np.bincount(since[since != NONE])
         if not len(counts):
             return []
-        positions = np.arange(1.0, min((counts >= counts[0] / 2).sum(), _LONGEST_CURVE) + 1)
+        positions = np.arange(
+            1, min(int((counts >= counts[0] / 2).sum()), _LONGEST_CURVE) + 1, dtype=np.float64
+        )
 
         def adaptation(name: str, keys: dict[str, Ints]) -> Curve:
             return Curve(name, "correct", positions, keys)
@@ -127,7 +130,10 @@ class Curves:
             curves.append(adaptation(f"adaptation, type {kind}", keys))
         n_episodes = max(int(own.episode.max()) for own in layouts.values()) + 1
         episodes = {name: own.episode for name, own in layouts.items()}
-        return [*curves, Curve("episode", "correct", np.arange(1.0, n_episodes + 1), episodes)]
+        return [
+            *curves,
+            Curve("episode", "correct", np.arange(1, n_episodes + 1, dtype=np.float64), episodes),
+        ]
 
 
 def _as_played(choices: Ints, rewards: Floats, history: History, layout: Layout) -> Conduct:

@@ -58,10 +58,23 @@ def _test_curve(differences: pd.DataFrame) -> dict[str, float]:
     """The thesis's level × source ANOVA: its main effect of source is this t-test, its interaction the F."""
     level, shape = mean_test(differences.mean(axis=1)), repeated_anova(differences.to_numpy())
     return {
-        "n": len(differences), "difference": level.mean, "low": level.low, "high": level.high,
-        "t": level.t, "p_level": level.p, "d": level.d, "d_low": level.d_low, "d_high": level.d_high,
-        "f": shape.f, "df1": shape.df1, "df2": shape.df2, "epsilon": shape.epsilon, "p_shape": shape.p,
-        "eta_squared": shape.eta_squared, "eta_low": shape.eta_low, "eta_high": shape.eta_high,
+        "n": len(differences),
+        "difference": level.mean,
+        "low": level.low,
+        "high": level.high,
+        "t": level.t,
+        "p_level": level.p,
+        "d": level.d,
+        "d_low": level.d_low,
+        "d_high": level.d_high,
+        "f": shape.f,
+        "df1": shape.df1,
+        "df2": shape.df2,
+        "epsilon": shape.epsilon,
+        "p_shape": shape.p,
+        "eta_squared": shape.eta_squared,
+        "eta_low": shape.eta_low,
+        "eta_high": shape.eta_high,
     }
 
 

@@ -39,5 +39,5 @@ def look_inside(learner: Learner, cases: Iterable[tuple[Floats, History]]) -> In
     padded = np.full((len(distances), max(map(len, distances))), np.nan)
     for row, distance in zip(padded, distances, strict=True):
         row[: len(distance)] = distance
-    high, low, value, exploitation = map(np.array, zip(*rows, strict=True))
-    return Insight(high, low, value, padded, exploitation)
+    highs, lows, values, shares = map(np.array, zip(*rows, strict=True))
+    return Insight(highs, lows, values, padded, shares)

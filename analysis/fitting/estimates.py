@@ -36,7 +36,8 @@ def read_estimates(table: Table, design: Design, known: Sequence[Candidate] = ()
     if table.cells.empty:
         raise NeigError(f"{table.origin} has no rows.")
     candidates = {candidate.name: candidate for candidate in known}
-    estimates, columns = [], {}
+    estimates = []
+    columns: dict[str, pd.Series] = {}
     for row, participant, model in zip(
         table.cells.index, table.text("participant"), table.words("model"), strict=True
     ):
@@ -60,7 +61,8 @@ def estimates_for(dataset: Dataset, table: Table, model_files: Sequence[str] | N
     table.refuse_any(
         ~table.text("participant").map(person_key).isin(spelling),
         "participant",
-        f"is not in the data, which have {', '.join(dataset.participants[:3])}… A spreadsheet may have dropped leading zeros",
+        f"is not in the data, which have {', '.join(dataset.participants[:3])}… A spreadsheet may "
+        "have dropped leading zeros",
     )
     return [
         estimate._replace(participant=spelling[person_key(estimate.participant)]) for estimate in estimates

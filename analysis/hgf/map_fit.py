@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -50,12 +51,12 @@ def fit_map(
 
     def unpack(x: Floats) -> tuple[Filter, float]:
         given = dict(zip(free, x.tolist(), strict=True))
-        own = {name: given[name] for name in ("omega", "log_theta") if name in given}
+        own: dict[str, Any] = {name: given[name] for name in ("omega", "log_theta") if name in given}
         for name, field in (("log_noise", "perceptual_noise"), ("log_kappa", "kappa"), ("log_zeta", "zeta")):
             if name in given:
                 own[field] = math.exp(min(max(given[name], -50), 50))
         own_zeta = own.pop("zeta", zeta)
-        return replace(settings, **own), own_zeta  # type: ignore[arg-type]
+        return replace(settings, **own), own_zeta
 
     series, answers = unpack(means)[0].checked(inputs), np.asarray(responses, dtype=float)
     counted = ~np.isnan(answers) & ~np.isnan(series) if answers.shape == series.shape else None

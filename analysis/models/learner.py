@@ -86,7 +86,8 @@ class Learner:
     def _run(self, vector: Floats, history: History, payoffs: Floats, dice: Floats, compiled: bool) -> Trace:
         by_option = (len(history), self.design.n_options)
         outputs = np.full((len(history), len(self.model.outputs)), np.nan)
-        trace = Trace(history.choices.copy(), history.rewards.copy(), *np.empty((2, *by_option)), outputs)
+        values, probabilities = np.empty((2, *by_option))
+        trace = Trace(history.choices.copy(), history.rewards.copy(), values, probabilities, outputs)
         run = self.kernel(drivers.run) if compiled else interpret_kernel(drivers.run, self.bindings)
         run(self.space.record(vector), vector, self.task, history.bounds, payoffs, dice, trace)
         return trace

@@ -67,11 +67,8 @@ def _number_trials(trials: pd.DataFrame) -> pd.DataFrame:
     """Without trial numbers, the rows are taken in order, as long as no onset says otherwise."""
     own_session = trials.groupby(["file", *_SESSION])
     numbers = own_session.cumcount() + 1
-    if "onset" in trials and trials["trial"].isna().any():
-        if (back := (own_session["onset"].diff() < 0) & trials["trial"].isna()).any():
-            refuse(
-                trials[back].iloc[0], "the onset goes back in time. Add a trial column, or a session column"
-            )
+    if "onset" in trials and (back := (own_session["onset"].diff() < 0) & trials["trial"].isna()).any():
+        refuse(trials[back].iloc[0], "the onset goes back in time. Add a trial column, or a session column")
     return trials.assign(trial=trials["trial"].fillna(numbers).astype(int))
 
 

@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from analysis.report.document import Chart, Document, Section, Sheet
+from analysis.report.document import Block, Chart, Document, Section, Sheet
 from analysis.report.style import draw_chance, line_style, panels, tidy
 from analysis.studies.power import ENOUGH, needed
 
@@ -22,7 +22,7 @@ def power_report(table: pd.DataFrame, subtitle: str) -> Document:
         "The chance that a study's report names the true model and separates it from every rival. "
         "Bands are 95% intervals of the simulation's error."
     )
-    blocks = [
+    blocks: list[Block] = [
         Chart("power", power_figure(table), caption),
         Sheet("power", table, "“Wrong” is the chance of naming a rival instead."),
     ]

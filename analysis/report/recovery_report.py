@@ -43,7 +43,10 @@ def recovery_report(recovery: Recovery, subtitle: str) -> Document:
             "sensitivity", recovery.sensitivity, f"On the players of {recovery.probed}. {SENSITIVITY_CAPTION}"
         ),
     ]
-    caption = "A parameter that varies little among the players correlates poorly however precise it is, so read the error too."
+    caption = (
+        "A parameter that varies little among the players correlates poorly however precise it is, "
+        "so read the error too."
+    )
     parameters: list[Block] = [Sheet("parameter_recovery", recovery.parameters, caption)]
     for model, rows in recovery.estimates.groupby("model", sort=False):
         parameters.append(Chart(f"recovery_{model}", _scatter(rows), f"{model}: estimated against true."))

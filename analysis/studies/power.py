@@ -43,7 +43,8 @@ def power_table(
         players = population.players(candidate, seats, seed)
         if min(trials) < MIN_ANSWERED or max(trials) > len(players[0].history):
             raise NeigError(
-                f"--trials must lie from {MIN_ANSWERED} to this task's {len(players[0].history)}. For more, edit a copy of it."
+                f"--trials must lie from {MIN_ANSWERED} to this task's {len(players[0].history)}. "
+                "For more, edit a copy of it."
             )
         for n_trials in trials:
             histories = {player.name: player.history.first(n_trials) for player in players}

@@ -43,7 +43,8 @@ def main() -> None:
         if error.strerror is None:
             raise
         _fail(
-            f"{error.filename2 or error.filename or 'A file'}: {error.strerror}. Check the path, and that no other program has it open.",
+            f"{error.filename2 or error.filename or 'A file'}: {error.strerror}. Check the path, "
+            "and that no other program has it open.",
             1,
         )
 

@@ -92,7 +92,8 @@ def conclude(inquiry: "Inquiry", out: Path, report: bool) -> None:
     out.mkdir(parents=True, exist_ok=True)
     dataset, left_out = inquiry.dataset, inquiry.selection.left_out
     note(
-        f"Participants: {len(dataset.participants)}. Trials: {len(dataset.trials):,}. Options: {', '.join(dataset.design.options)}."
+        f"Participants: {len(dataset.participants)}. Trials: {len(dataset.trials):,}. Options: "
+        f"{', '.join(dataset.design.options)}."
     )
     for reason in dict.fromkeys(left_out.values()):
         note(

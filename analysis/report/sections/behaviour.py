@@ -22,7 +22,10 @@ def behaviour_section(inquiry: Inquiry) -> Section:
     caption = "Means over participants, ± one standard error. A dotted line is chance."
     blocks: list[Block] = [Chart("behaviour", overlay(curves, [PEOPLE], n_options), caption)]
     if available(curves, ["adaptation"]):
-        kinds = " After type 1 the best option has become the worst; after type 2, the middle one; after type 3, it stays."
+        kinds = (
+            " After type 1 the best option has become the worst; after type 2, the middle one; "
+            "after type 3, it stays."
+        )
         caption = "Accuracy, broken down." + kinds * bool(available(curves, ["adaptation, type 1"]))
         blocks.append(Chart("accuracy", _breakdowns(curves, n_options), caption))
     else:

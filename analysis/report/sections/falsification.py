@@ -55,8 +55,14 @@ def winner_outcome(inquiry: Inquiry) -> str:
         return ""
     if failed := found.rejected_by(winner):
         names = join([f"“{name}”" for name in failed])
-        return f"Even so, {winner} is not the whole story: it departs from the people on the {names} curve{'s' * (len(failed) > 1)}."
-    return f"No departure of {winner} from the people's curves was detected, which does not show that it is the true model."
+        return (
+            f"Even so, {winner} is not the whole story: "
+            f"it departs from the people on the {names} curve{'s' * (len(failed) > 1)}."
+        )
+    return (
+        f"No departure of {winner} from the people's curves was detected, "
+        "which does not show that it is the true model."
+    )
 
 
 def _outcome(inquiry: Inquiry) -> str:
@@ -70,6 +76,7 @@ def _outcome(inquiry: Inquiry) -> str:
     ]
     if others:
         parts.append(
-            f"Not rejected: {join(others)}. That is no support for them; the intervals show what differences remain possible."
+            f"Not rejected: {join(others)}. That is no support for them; "
+            "the intervals show what differences remain possible."
         )
     return " ".join(parts)

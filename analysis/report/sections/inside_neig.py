@@ -26,7 +26,10 @@ def neig_section(inquiry: Inquiry) -> Section:
         f"The informational value comes within 5 points of its final form after {insight.trials_to(0.05)} trials, "
         f"and within 2 after {insight.trials_to(0.02)}. This describes the model, whether or not it fits best."
     )
-    caption = "What was learned by the end of the first session, and how fast. Thin lines are the true distributions, if known."
+    caption = (
+        "What was learned by the end of the first session, and how fast. "
+        "Thin lines are the true distributions, if known."
+    )
     chart = Chart("inside_neig", insight_figure(insight, inquiry.dataset.design), caption)
     return Section(
         "Inside NEIG", [text, chart, Sheet("inside_neig", table, "Each participant.", folded=True)]

@@ -22,12 +22,15 @@ def methods_section(inquiry: Inquiry) -> Section:
         for parameter, value in candidate.overrides
     ]
     sentences = [
-        f"The models {', '.join(inquiry.candidates)} were fitted to each participant by maximum likelihood, using {search}.",
-        f"There were {design.n_options} options, and rewards from {scale.min:g} to {scale.max:g} on a grid of step {scale.step:g}.",
+        f"The models {', '.join(inquiry.candidates)} were fitted to each participant by maximum "
+        f"likelihood, using {search}.",
+        f"There were {design.n_options} options, and rewards from {scale.min:g} to {scale.max:g} on a "
+        f"grid of step {scale.step:g}.",
         "All models share a softmax choice rule with a lapse rate and a bias to repeat the last choice.",
         f"Settings changed from the defaults: {'; '.join(changed)}." if changed else "",
         "Training was left out, learning restarted with each session, and missed trials added no likelihood.",
-        f"Participants were excluded {' or '.join(dict.fromkeys(inquiry.excluded.values()))} ({len(inquiry.excluded)} in all)."
+        f"Participants were excluded {' or '.join(dict.fromkeys(inquiry.excluded.values()))} "
+        f"({len(inquiry.excluded)} in all)."
         if inquiry.excluded
         else "",
         f"A rival counted as beaten if the summed BIC was over {STRONG_BIC:g} points against it and a Holm-corrected "
@@ -43,7 +46,8 @@ def methods_section(inquiry: Inquiry) -> Section:
     ]
     versions = ", ".join(f"{name} {version}" for name, version in software_versions("numba", "scipy").items())
     sources = (
-        "The models follow G. Sulem (2017), An ordinal generative model of Bayesian inference for human decision-making "
+        "The models follow G. Sulem (2017), An ordinal generative model of Bayesian inference for "
+        "human decision-making "
         "in continuous reward environments, PhD thesis, Université Pierre et Marie Curie; and Mathys et al. (2011)."
     )
     return Section("Methods", [" ".join(filter(None, sentences)), f"Software: {versions}.", sources])

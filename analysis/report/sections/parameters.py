@@ -19,7 +19,10 @@ def parameter_section(inquiry: Inquiry) -> Section:
     summary = _summary(inquiry)
     blocks: list[Block] = []
     if space.free_names:
-        caption = f"The estimates of {winner} over the ranges searched: a dot for each participant, a bar at the median."
+        caption = (
+            f"The estimates of {winner} over the ranges searched: a dot for each participant, "
+            "a bar at the median."
+        )
         blocks += [
             Chart("parameters", _spread_figure(own, space), caption),
             Sheet(

@@ -12,7 +12,7 @@ from analysis.hgf.plot import draw_trajectory
 from analysis.hgf.world import particle_filter, sample_world
 from analysis.history import MISSED
 from analysis.numerics import normal_density
-from analysis.report.document import Chart, Sheet
+from analysis.report.document import Block, Chart, Sheet
 from analysis.report.style import BLACK, BLUE, GREY, line_style, new_figure, panels, tidy
 from analysis.studies.reproduction.bench import Bench, Result, Row, percent
 from schedules.distributions import Floats
@@ -52,7 +52,10 @@ def against_sampling(bench: Bench) -> Result:
         )
         for k in (2, 3)
     ]
-    caption = "Poster figure 2, on the first series drawn from the filter's world†: its mean (blue) and a particle filter's range."
+    caption = (
+        "Poster figure 2, on the first series drawn from the filter's world†: "
+        "its mean (blue) and a particle filter's range."
+    )
     return Result("The filter against sampling", rows, [Chart("poster_2", figure, caption)])
 
 
@@ -74,7 +77,9 @@ def noise_and_decisions(bench: Bench) -> Result:
         tidy(axes, *labels)
 
     beliefs, rows = new_figure(height=5.5), []
-    for part, (noise, zeta) in zip(beliefs.subfigures(1, 2), ((0.001, 64), (0.1, 1)), strict=True):
+    for part, (noise, zeta) in zip(
+        beliefs.subfigures(1, 2, squeeze=False)[0], ((0.001, 64), (0.1, 1)), strict=True
+    ):
         trajectory = replace(_TRUE, perceptual_noise=noise).run(
             _inputs(noise, 1, generator(bench.seed, "figure 4"))
         )
@@ -138,7 +143,7 @@ def people(bench: Bench) -> Result:
     ):
         raise NeigError("--people must have two options, and rewards of 0 or 1.")
     figure, estimates = new_figure(height=5.5), []
-    parts = list(figure.subfigures(1, 2))
+    parts = list(figure.subfigures(1, 2, squeeze=False)[0])
     for name, whole in bench.people.histories.items():
         history = whole.first(int(whole.bounds[1]))
         missed, chose_first = history.choices == MISSED, history.choices == 0
@@ -149,8 +154,11 @@ def people(bench: Bench) -> Result:
         if parts:
             draw_trajectory(parts.pop(0), fit.filter.run(inputs), responses)
     table = pd.DataFrame(estimates)
-    found = f"median {table['omega'].median():.2f}, from {table['omega'].min():.2f} to {table['omega'].max():.2f} (n = {len(table)})"
-    blocks = [
+    found = (
+        f"median {table['omega'].median():.2f}, from {table['omega'].min():.2f} to "
+        f"{table['omega'].max():.2f} (n = {len(table)})"
+    )
+    blocks: list[Block] = [
         Chart("poster_6", figure, "Poster figure 6, for the first two people of the table given."),
         Sheet("poster_6", table, "Each person's MAP fit.", folded=True),
     ]

@@ -130,7 +130,10 @@ def tuned_for_reward(bench: Bench) -> Result:
         {"model": name, "reward": mean[name], "standard_error": earned[name].sem(), **tuned[name]}
         for name in tuned
     )
-    caption = f"Figure 33. Tuned on {len(practice)} schedules, without lapses or a repetition bias, and scored on {len(test)} others."
+    caption = (
+        f"Figure 33. Tuned on {len(practice)} schedules, without lapses or a repetition bias, "
+        f"and scored on {len(test)} others."
+    )
     return Result(
         "Tuned for reward", rows, [Sheet("figure_33", table.drop(columns=["lapse", "repetition"]), caption)]
     )

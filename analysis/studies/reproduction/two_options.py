@@ -21,7 +21,7 @@ from schedules.task_file import load_task
 
 def on_gaussians(bench: Bench) -> Result:
     def first_chosen(one: tuple[float, float], other: tuple[float, float]) -> str:
-        settings = load_task("continuous").model_dump() | {"other_participant": {}}
+        settings = load_task("continuous").model_dump(exclude={"other_participant"})
         settings["payment"]["block_bonus"] = 0
         modes = {
             name: {"modes": [{"mean": m, "sd": sd}]} for name, (m, sd) in {"one": one, "other": other}.items()
@@ -61,7 +61,10 @@ def on_the_continuous_task(bench: Bench) -> Result:
         players[0].candidate.learner, [(player.vector, player.history) for player in players]
     )
     linearity = np.corrcoef(task.rewards.grid, insight.informational_value.mean(axis=0))[0, 1]
-    slope = f"{100 * trend['mean']:+.2f} points an episode (95%: {100 * trend['low']:+.2f} to {100 * trend['high']:+.2f})"
+    slope = (
+        f"{100 * trend['mean']:+.2f} points an episode (95%: "
+        f"{100 * trend['low']:+.2f} to {100 * trend['high']:+.2f})"
+    )
     rows = [
         Row("17", "Best choices on the first trial after a reversal", "35% (people)", percent(adaptation[1])),
         Row("17", "Best choices on the 16th", "66% (people)", percent(adaptation[16])),
@@ -109,7 +112,10 @@ def fitted_to_an_omniscient_player(bench: Bench) -> Result:
         ),
         Row("35", "And for the other option", "both (20, 75)", modes(insight.low)),
     ]
-    caption = "Figure 35. The player knows the distributions and the true rate of reversals, 1/26; beta is 12 and lapse 0.05."
+    caption = (
+        "Figure 35. The player knows the distributions and the true rate of reversals, 1/26; "
+        "beta is 12 and lapse 0.05."
+    )
     return Result(
         "NEIG fitted to an omniscient player",
         rows,
