@@ -3,10 +3,13 @@
 import subprocess
 import sys
 
+import pyglet
 from psychopy import core, event
 from psychopy.hardware import keyboard
 
 from experiment.devices import Keyboard, Press, Prompt
+
+_FASTER_THAN_A_FINGER = 0.025  # seconds
 
 # Psychtoolbox kills its process if it lacks real-time rights on Linux, so another process tries it first.
 _PROBE = """
@@ -41,11 +44,23 @@ class EventKeyboard:
 
     name = "event"
 
+    def __init__(self) -> None:
+        self._released: dict[int, float] = {}
+        for window in pyglet.app.windows:
+            window.push_handlers(on_key_press=self._is_repeat, on_key_release=self._note_release)
+
     def presses(self) -> list[Press]:
         return [Press(key, time) for key, time in event.getKeys(timeStamped=core.monotonicClock)]
 
     def expect(self, prompt: Prompt) -> None:
         """A person is watching the screen."""
+
+    def _note_release(self, symbol: int, modifiers: int) -> None:
+        self._released[symbol] = core.monotonicClock.getTime()
+
+    def _is_repeat(self, symbol: int, modifiers: int) -> bool:
+        """X11 repeats a held key as a release and a press at once, which would answer the next trial."""
+        return bool(core.monotonicClock.getTime() - self._released.get(symbol, -1.0) < _FASTER_THAN_A_FINGER)
 
 
 class PsychtoolboxKeyboard(EventKeyboard):
@@ -54,6 +69,7 @@ class PsychtoolboxKeyboard(EventKeyboard):
     name = "ptb"
 
     def __init__(self) -> None:
+        super().__init__()
         self._device = keyboard.Keyboard(backend="ptb", clock=core.monotonicClock).device
         self._latest = -1.0
 

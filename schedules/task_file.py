@@ -26,9 +26,9 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-# YAML 1.1 reads 010 as eight and 1:30 as ninety. As text, they reach pydantic, which reads decimals only.
-for _number in ("int", "float"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_number}", lambda loader, node: node.value)
+# YAML 1.1 reads 010 as eight, and yes as a value that passes for 1. As text, pydantic judges each by its key.
+for _kind in ("int", "float", "bool"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_kind}", lambda loader, node: node.value)
 
 
 def task_path(task: str | Path) -> Path:

@@ -30,7 +30,10 @@ def behavioural_effects(curves: pd.DataFrame, primed: pd.DataFrame) -> pd.DataFr
         return by_level(table, source, curve).mean(axis=1)
 
     contrasts = {
-        "Accuracy: change per episode": _slopes(by_level(curves, PEOPLE, "episode")),
+        # The first episode is easier, as there is nothing to unlearn.
+        "Accuracy: change per episode, from the second": _slopes(
+            by_level(curves, PEOPLE, "episode").iloc[:, 1:]
+        ),
         "Adaptation: second half − first half": height("adaptation, second half")
         - height("adaptation, first half"),
         "Adaptation: type 1 − type 2 reversals": height("adaptation, type 1") - height("adaptation, type 2"),

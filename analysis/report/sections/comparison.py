@@ -39,7 +39,8 @@ def comparison_section(inquiry: Inquiry) -> Section:
                 comparison.paired,
                 f"Each rival against {comparison.winner}; every p is Holm-corrected.",
             ),
-            f"The probability that all models are equally common (the omnibus risk) is {comparison.omnibus_risk:.3f}.",
+            "The probability that all models are equally common (the omnibus risk) is "
+            + ("below 0.001." if comparison.omnibus_risk < 0.001 else f"{comparison.omnibus_risk:.3f}."),
             Sheet(
                 "families",
                 comparison.families,

@@ -1,5 +1,7 @@
 """Whether each fitted model behaves as the people do."""
 
+import pandas as pd
+
 from analysis.behaviour.curves import PEOPLE
 from analysis.comparison.finding import join
 from analysis.comparison.verdict import MIN_GROUP
@@ -35,13 +37,7 @@ def falsification_section(inquiry: Inquiry) -> Section:
             Chart(f"{name}_by_model", small_multiples(curves, name, models, found.points, ALPHA), caption)
         )
     blocks += [
-        Sheet(
-            "falsification",
-            found.tests,
-            "Model minus people, by repeated-measures ANOVA: t tests the curve's level and F its shape "
-            "(Greenhouse-Geisser). Each model's p-values are Holm-corrected together.",
-            folded=len(found.tests) > 12,
-        ),
+        *_anova_sheets(found.tests),
         Sheet("falsification_points", found.points, "The tests at each point.", shown=False),
         Sheet("curves", curves, "Every curve of every participant and model.", shown=False),
     ]
@@ -80,3 +76,20 @@ def _outcome(inquiry: Inquiry) -> str:
             "the intervals show what differences remain possible."
         )
     return " ".join(parts)
+
+
+def _anova_sheets(tests: pd.DataFrame) -> list[Sheet]:
+    if tests.empty:
+        return []
+    level = tests.loc[:, :"d_high"]
+    shape = tests[["model", "curve", *tests.loc[:, "f":].columns]]
+    captions = (
+        "Model minus people, averaged over the curve: the ANOVA's main effect, as a paired t-test.",
+        "Their difference in shape: the ANOVA's interaction, Greenhouse-Geisser corrected. A model's "
+        "p-values in both tables are Holm-corrected together, and either can reject it.",
+    )
+    folded = len(tests) > 12
+    return [
+        Sheet("falsification_level", level, captions[0], folded),
+        Sheet("falsification_shape", shape, captions[1], folded),
+    ]

@@ -1,0 +1,109 @@
+"""Speed, as ratios taken within one run: against NumPy, with size, and with cores. Needs an idle computer.
+
+python benchmarks/speed.py
+"""
+
+import math
+import time
+from collections.abc import Callable
+
+import numpy as np
+import psutil
+
+from analysis.design import Design
+from analysis.fitting.cohort import Fitter
+from analysis.history import History
+from analysis.models.learner import Likelihood
+from analysis.models.selection import select_model, select_models
+from analysis.studies.simulation import draw_seats, simulate_players
+from analysis.workers import Workers
+from schedules.task_file import load_task
+
+TASK = load_task("continuous")
+DESIGN = Design.of(TASK)
+PARAMETERS = {"beta": 12, "lapse": 0.05, "repetition": 0.6, "volatility": 0.35, "observation_noise": 20}
+
+
+def numpy_neig(
+    history: History,
+    beta: float,
+    lapse: float,
+    repetition: float,
+    volatility: float,
+    observation_noise: float,
+) -> float:
+    """NEIG's likelihood as one would first write it."""
+    grid, options = TASK.rewards.grid, np.arange(2)
+    belief, high, low = np.full(2, 0.5), np.full(len(grid), 1 / len(grid)), np.full(len(grid), 1 / len(grid))
+    total, last = 0.0, -1
+    for choice, reward in zip(history.choices.tolist(), history.rewards.tolist(), strict=True):
+        weights = np.exp(beta * belief + repetition * (options == last))
+        total += math.log(lapse / 2 + (1 - lapse) * weights[choice] / weights.sum())
+        bell, i = np.exp(-0.5 * ((grid - reward) / observation_noise) ** 2), int(reward - grid[0])
+        if belief[choice] > 0.5 + 1e-9:
+            high += bell / bell.sum()
+            low[: i + 1] += 1 / (i + 1)
+        else:
+            low += bell / bell.sum()
+            high[i:] += 1 / (len(grid) - i)
+        belief *= np.where(options == choice, high[i], low[i])
+        belief /= belief.sum()
+        belief, last = (1 - volatility) * belief + volatility * (1 - belief), choice
+    return total
+
+
+def race(*jobs: Callable[[], object], rounds: int) -> list[float]:
+    """Each job's median time. They take turns, so that a change in the computer's pace falls on all alike."""
+    times = np.empty((rounds + 1, len(jobs)))
+    for row in times:
+        for i, job in enumerate(jobs):
+            start = time.perf_counter()
+            job()
+            row[i] = time.perf_counter() - start
+    return np.median(times[1:], axis=0).tolist()  # the first round compiles
+
+
+def main() -> None:
+    neig = select_model(DESIGN, "neig")
+    players = simulate_players(neig.with_overrides(PARAMETERS), draw_seats(TASK, 20, seed=0), seed=0)
+    cohort, one = {player.name: player.history for player in players}, players[0].history
+    likelihood, vector = Likelihood(neig.learner, one), neig.learner.space.vector(PARAMETERS)
+    assert abs(numpy_neig(one, **PARAMETERS) - likelihood(vector)) < 1e-6
+
+    batch = np.tile(vector, (500, 1))
+    plain, batched, single = race(
+        lambda: numpy_neig(one, **PARAMETERS),
+        lambda: likelihood.many(batch),
+        lambda: [likelihood(v) for v in batch],
+        rounds=40,
+    )
+    print(f"NEIG likelihood: NumPy {plain * 1e3:.1f} ms")
+    for label, seconds in (
+        ("as the search calls it", batched / len(batch)),
+        ("one call at a time", single / len(batch)),
+    ):
+        print(f"  {label}: {seconds * 1e6:.1f} µs, {plain / seconds:.0f}×")
+
+    def fit(histories: dict[str, History], jobs: int = 1) -> Callable[[], object]:
+        return lambda: Fitter(workers=Workers(jobs)).fit(
+            histories, select_models(DESIGN, ["rl", "nrl", "neig"]).candidates
+        )
+
+    parts = [player.history for player in players[:10]]
+    choices, rewards = np.concatenate([h.choices for h in parts]), np.concatenate([h.rewards for h in parts])
+    singles = dict(list(cohort.items())[:10])
+    short, long = race(
+        fit(singles), fit({"long": History(choices, rewards, np.array([0, len(choices)]))}), rounds=1
+    )
+    print(f"Ten times the trials: {long / (short / 10):.1f}× the time")
+    # Each tenth is timed, as people differ in how many runs their search needs.
+    tenths = [fit(dict(list(cohort.items())[n : n + 2])) for n in range(0, 20, 2)]
+    *few, serial, parallel = race(*tenths, fit(cohort), fit(cohort, jobs=2), rounds=1)
+    print(f"Ten times the participants: {serial / np.mean(few):.1f}× the time")
+    print(f"Two cores against one: {serial / parallel:.2f}×")
+    processes = [psutil.Process(), *psutil.Process().children()]
+    print(f"Largest process: {max(process.memory_info().rss for process in processes) / 1e6:.0f} MB")
+
+
+if __name__ == "__main__":
+    main()

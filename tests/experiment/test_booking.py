@@ -1,0 +1,76 @@
+import pytest
+
+from experiment.booking import Request, book
+from schedules.cohort import draw_cohort, write_cohort
+from schedules.errors import NeigError
+from schedules.task_file import load_task
+from tests.support.fakes import Rig, hold, small_discrete, small_task
+
+
+def enrol(folder, participant, **request):
+    return hold(folder, Rig(answers={"welcome": ["escape"], "quit": ["y"]}), participant, **request)
+
+
+@pytest.mark.parametrize(
+    "name", ["", "../p01", "a/b", "a\\b", "p 1", "con", "NUL.x", "p01.", "=1+1", "-p", "x" * 61]
+)
+def test_an_unsafe_id_is_refused(tmp_path, name):
+    with pytest.raises(NeigError, match="no safe file name"):
+        enrol(tmp_path, name)
+
+
+def test_accents_in_the_id_and_the_folder_are_fine(tmp_path):
+    assert (
+        hold(tmp_path / "données", participant="Zoé").files.log.read_text(encoding="utf-8").count("Zoé") == 24
+    )
+
+
+def test_letter_case_makes_no_new_person(tmp_path):
+    first = enrol(tmp_path, "p01")
+    with pytest.raises(NeigError, match="never overwritten"):
+        enrol(tmp_path, "P01")
+    assert enrol(tmp_path, "P01", resume=True).files == first.files
+    assert enrol(tmp_path, "P01", session=2).info.participant == "p01"
+
+
+def test_a_pilot_does_not_use_up_an_id(tmp_path):
+    assert enrol(tmp_path, "p01", source="pilot").files != enrol(tmp_path, "p01").files
+
+
+def test_two_runners_cannot_share_a_session(tmp_path):
+    enrol(tmp_path, "p01")
+    with book(Request("p01", tmp_path, resume=True)), pytest.raises(NeigError, match="Another runner"):
+        enrol(tmp_path, "P01", resume=True)
+
+
+def test_an_unwritable_folder_is_found_at_once(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(NeigError, match="Cannot write in"):
+        enrol(tmp_path / "file" / "data", "p01")
+
+
+def test_a_window_that_never_opened_leaves_no_session(tmp_path):
+    with book(Request("p01", tmp_path, small_task())) as booking:
+        assert booking.files.schedule.exists()
+    assert not list(tmp_path.glob("p01*"))
+
+
+def test_the_least_used_condition_is_taken(tmp_path):
+    enrol(tmp_path, "pilot", task=small_discrete(), source="pilot")
+    taken = [enrol(tmp_path, f"p{n}", task=small_discrete()).info.condition for n in range(5)]
+    assert len(set(taken[:4])) == 4
+    assert taken[4] == taken[0]
+
+
+def test_a_second_session_needs_the_first(tmp_path):
+    with pytest.raises(NeigError, match="no session 1"):
+        enrol(tmp_path, "p01", task=small_discrete(), session=2)
+
+
+def test_a_cohorts_schedule_brings_its_task_and_condition(tmp_path):
+    cohort = list(draw_cohort(load_task("discrete"), 2, seed=0))
+    write_cohort(cohort, tmp_path / "cohort")
+    with book(Request("p02", tmp_path / "data", session=2, schedule=tmp_path / "cohort")) as booking:
+        assert booking.info.task.name == "discrete"
+        assert booking.info.condition == cohort[3].condition
+        assert booking.schedule.equals(cohort[3].schedule)

@@ -1,0 +1,161 @@
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from experiment import markers
+from schedules.task_file import load_task
+from stimuli.scenes import TrialScene
+from tests.support.fakes import Rig, hold, small_discrete, small_task
+
+TRAINED = small_task(training={"trials": 36, "episodes": 3})
+
+
+def log_of(booking):
+    return pd.read_csv(booking.files.log, dtype={"participant": str})
+
+
+def test_a_trial_follows_the_timeline(tmp_path):
+    script = {
+        1: [("right", 0.4), ("left", 0.6)],  # twice
+        2: [
+            ("x", 0.2),
+            ("left", 1.15),
+            ("right", 3.45),
+        ],  # another key; after the symbols; before the next onset
+        3: [("left", 1.25)],  # too late
+        4: [],
+    }
+    rig = Rig(lambda row: script.get(row["trial"], [("left", 0.5)]))
+    log = log_of(hold(tmp_path, rig)).head(4)
+    since_onset = log[["symbols_off", "press", "reward_on", "reward_off"]].sub(log["onset"], axis=0)
+    expected = [[1, 0.4, 0.5, 2.3], [1, 1.15, 1.25, 3.05], [1, np.nan, 1.3, 3.1], [1, np.nan, 1.3, 3.1]]
+    np.testing.assert_allclose(since_onset, expected, atol=0.02)
+    np.testing.assert_allclose(log["onset_planned"].diff()[1:], 3.5, atol=1e-4)
+    np.testing.assert_allclose(log["rt"], [0.4, 1.15, np.nan, np.nan])
+    assert log["side"].fillna("").tolist() == ["right", "left", "", ""]
+    for _, row in log.head(2).iterrows():
+        assert row[f"place_{row['choice']}"] == row["side"]
+        assert row["reward"] == row[f"reward_{row['choice']}"]
+    centres = [scene.centre for _, scene in rig.shown if isinstance(scene, TrialScene) and scene.centre]
+    assert centres[:5] == [f"{log['reward'][0]:g} €"] * 2 + [f"{log['reward'][1]:g} €", "_", "_"]
+
+
+def test_markers_go_out_with_their_flips(tmp_path):
+    rig = Rig(lambda row: [("right", 0.4)] if row["trial"] > 1 else [])
+    hold(tmp_path, rig)
+    expected = [
+        markers.START,
+        markers.ONSET,
+        markers.MISS,
+        markers.ONSET,
+        markers.PRESS["right"],
+        markers.REWARD,
+    ]
+    assert [code for _, code in rig.codes[:6]] == expected
+    flips = {time for time, _ in rig.shown}
+    assert all(
+        time in flips for time, code in rig.codes if code in (markers.ONSET, markers.REWARD, markers.MISS)
+    )
+
+
+@pytest.mark.parametrize(("review", "blocks"), [(["c"], [1]), (["r"], [1, 2])])
+def test_the_experimenter_may_repeat_the_training_once(tmp_path, review, blocks):
+    rig = Rig(lambda row: [(row[f"place_{row['best']}"], 0.3)], {"training_review": review})
+    log = log_of(hold(tmp_path, rig, task=TRAINED))
+    assert log.query("phase == 'training'").groupby("block").size().to_dict() == dict.fromkeys(blocks, 36)
+    pages = [name for name in rig.prompts if name != "trial"]
+    assert pages == [
+        *(
+            "key_check",
+            "key_check",
+            "key_test",
+            "welcome",
+            "answering",
+            "goal",
+            "breaks",
+            "bonuses",
+            "before_starting",
+        ),
+        *("training", "training_over", "training_review") * len(blocks),
+        *("ready", "break", "break", "payment", "debriefing"),
+    ]
+    assert next(page.body for page in rig.pages if "Episode 1" in page.body).count("reversal followed") == 2
+
+
+def test_keys_can_be_set_again_and_never_collide(tmp_path):
+    answers = {"key_check": ["b", "a", "return", "lshift", "a", "a", "b"], "key_test": ["b", "r"]}
+    booking = hold(tmp_path, Rig(lambda row: [("a", 0.3)], answers))
+    assert booking.info.runs[0]["keys"] == {"left": "a", "right": "b"}
+    assert set(log_of(booking)["side"]) == {"left"}
+
+
+@pytest.mark.parametrize(
+    ("presses", "paused_before"), [({3: [("left", 0.3), ("p", 2.0)]}, 4), ({n: [] for n in range(2, 7)}, 7)]
+)
+def test_a_pause_restarts_the_clock_and_is_logged(tmp_path, presses, paused_before):
+    rig = Rig(lambda row: presses.get(row["trial"], [("left", 0.3)]))
+    log = log_of(hold(tmp_path, rig)).set_index("trial")
+    assert log["gap"].dropna().to_dict() == {paused_before: "pause", 13: "break"}
+    assert log.index.tolist() == list(range(1, 25))
+    assert log["onset"].diff()[paused_before] > 5
+    assert (log["onset"] - log["onset_planned"]).abs().max() < 0.02
+    assert all(map(datetime.fromisoformat, log.loc[paused_before, ["gap_start", "gap_end"]]))
+
+
+@pytest.mark.parametrize(("answer", "n_trials"), [("y", 5), ("return", 24)])
+def test_escape_finishes_the_trial_and_asks(tmp_path, answer, n_trials):
+    rig = Rig(lambda row: [("escape", 0.1)] * (row["trial"] == 5) + [("left", 0.3)], {"quit": [answer]})
+    booking = hold(tmp_path, rig)
+    assert len(log_of(booking).dropna(subset="reward_off")) == n_trials
+    assert bool(booking.info.finished) == (n_trials == 24)
+
+
+def test_after_a_stall_no_trial_is_rushed(tmp_path):
+    rig = Rig()
+    flip = rig.flip
+
+    def stalling_flip():
+        if rig.prompts.count("trial") == 2 and rig.drawn.symbols and rig.time > rig.shown[-1][0] + 1:
+            rig.time += 5
+        return flip()
+
+    rig.flip = stalling_flip
+    log = log_of(hold(tmp_path, rig))
+    assert (log["onset"] - log["onset_planned"])[2] == pytest.approx(5, abs=0.02)
+    assert log["late_frames"][2] == 1
+    assert log["onset"].diff().min() > 3.48
+
+
+def test_each_block_waits_for_the_scanner(tmp_path):
+    rig = Rig()
+    log = log_of(hold(tmp_path, rig, trigger="5"))
+    assert rig.prompts.count("scanner") == 2
+    firsts = log.groupby("block").first()
+    np.testing.assert_allclose(firsts["onset_planned"] - firsts["trigger"], 1.5, atol=1e-4)
+
+
+def test_the_second_session_has_the_other_prime_and_no_training(tmp_path):
+    rigs = [Rig(), Rig()]
+    first, second = (log_of(hold(tmp_path, rigs[n - 1], task=small_discrete(), session=n)) for n in (1, 2))
+    assert {first["prime"][0], second["prime"][0]} == {"flat", "proportional"}
+    assert ["training" in set(log["phase"]) for log in (first, second)] == [True, False]
+    assert [rig.prompts[-1] for rig in rigs] == ["until_next_time", "debriefing"]
+    assert rigs[0].prompts.count("break") == 1
+
+
+@pytest.mark.parametrize(("language", "words"), [("en", "nother participant"), ("fr", "autre participant")])
+@pytest.mark.parametrize("shown", [True, False])
+def test_the_deception_is_told_whenever_it_is_used(tmp_path, language, words, shown):
+    rig = Rig()
+    hold(tmp_path, rig, task=small_task(other_participant={"shown": shown}), language=language)
+    assert (words in " ".join(page.body for page in rig.pages[:-1])) == shown
+    assert ("program" in rig.pages[-1].body) == shown
+
+
+def test_instructions_take_their_numbers_from_the_task(tmp_path):
+    rig = Rig(answers={"answering": ["escape"], "quit": ["y"]})
+    hold(tmp_path, rig, task=load_task("three-option"))
+    welcome = next(page.body for page in rig.pages if page.title == "Welcome")
+    assert all(words in welcome for words in ("61 minutes", "10 to 40", "a circle, a square and a triangle"))

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+from schedules.errors import NeigError
+from schedules.task_file import BUILT_IN, load_task
+
+TEXT = BUILT_IN["continuous"].read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "means"),
+    [("continuous", [64.4, 45.6]), ("discrete", [6.05, 3.95]), ("three-option", [67.2, 55, 42.8])],
+)
+def test_built_in_means_are_the_thesis(name, means):
+    np.testing.assert_allclose(load_task(name).main_phase().means, means, atol=0.005)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("blocks: 6", "blokcs: 6", "blokcs: there is no such setting. Did you mean 'blocks'"),
+        ("  delay: 0.1", "  dealy: 0.1", "timing.dealy"),
+        ("blocks: 6", "", "blocks: this setting is missing"),
+        ("blocks: 6", "blocks: 6\nblocks: 4", "'blocks' is set twice"),
+        ("blocks: 6", "blocks: yes", "blocks"),
+        ("trials: 936", "trials: 935", "trials: must be even"),
+        ("trials: 936", "trials: 200", "trials: 36 episodes of 18 to 34"),
+        ("trials: 936", "trials: 9360000", "trials: .*20000"),
+        ("trial: 3.5", "trial: 3,5", "timing.trial: .*'3,5'"),
+        ("trial: 3.5", "trial: 2", "timing: trial .* at least 3.15"),
+        ("trial: 3.5", "trial: .nan", "timing.trial"),
+        ("miss: 1.3", "miss: 1.0", "timing: miss"),
+        ("[circle, square]", "[circle, blob]", "symbols.1"),
+        ("[circle, square]", "[circle, circle]", "symbols: each"),
+        ("[circle, square]", "[circle, square, star]", "keys: give 3"),
+        ("mean: 90", "mean: 190", "distributions.best: the mean 190"),
+        ("mean: 90", "mean: 12", "distributions: list them from best to worst"),
+        ("step: 1}", "step: 3}", "rewards: step"),
+        ("  base: 10", "\tbase: 10", r"line \d+"),
+        ("name: continuous", "name: ../x", "name"),
+    ],
+)
+def test_a_mistake_is_refused_by_its_key(tmp_path, old, new, message):
+    assert old in TEXT
+    (path := tmp_path / "task.yaml").write_text(TEXT.replace(old, new, 1), encoding="utf-8")
+    with pytest.raises(NeigError, match=message):
+        load_task(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_windows_editor_changes_nothing(tmp_path, encoding):
+    (path := tmp_path / "task.yaml").write_bytes(TEXT.replace("\n", "\r\n").encode(encoding))
+    assert load_task(path) == load_task("continuous")
+
+
+def test_a_leading_zero_is_not_octal(tmp_path):
+    (path := tmp_path / "task.yaml").write_text(TEXT.replace("base: 10", "base: 010"), encoding="utf-8")
+    assert load_task(path).payment.base == 10

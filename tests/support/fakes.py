@@ -1,0 +1,83 @@
+"""A screen, keyboard and clock that run a whole session in a moment."""
+
+from experiment.booking import Request, book
+from experiment.devices import Press
+from experiment.session import Session
+from experiment.stage import Stage, Stopped
+from schedules.task import Task
+from schedules.task_file import load_task, short_task
+from stimuli.scenes import Page
+
+
+def small_task(**changes):
+    return Task.model_validate(short_task("small", trials=24, episodes=2).model_dump() | changes)
+
+
+def small_discrete():
+    settings = load_task("discrete").model_dump()
+    settings.update(trials=80, episodes={"count": 4, "shortest": 18, "longest": 22}, blocks=2)
+    settings["prime"].update(trials=40, episodes=2)
+    settings["training"].update(trials=40, episodes=2)
+    return Task.model_validate(settings)
+
+
+class Rig:
+    """All four devices in one. `play(row)` gives a trial's presses as (side or key, seconds after the onset)."""
+
+    name, frame, lead, closed = "scripted", 1 / 60, 0.0, False
+
+    def __init__(self, play=lambda row: [("left", 0.4)], answers=None):
+        self.play, self.answers = play, answers or {}
+        self.time, self.pending, self.drawn = 100.0, [], None
+        self.shown, self.prompts, self.codes = [], [], []
+
+    def now(self):
+        return self.time
+
+    def sleep(self, seconds):
+        self.time += 0.01 if seconds else 0.0005
+        assert self.time < 1e4, "the session is stuck"
+
+    def draw(self, scene):
+        self.drawn = scene
+
+    def flip(self):
+        self.shown.append((self.time, self.drawn))
+        return self.time
+
+    def describe(self):
+        return {}
+
+    def expect(self, prompt):
+        self.prompts.append(prompt.name)
+        if prompt.trial:
+            presses = self.play(prompt.trial)
+        else:
+            scripted = self.answers.get(prompt.name)
+            presses = [(scripted.pop(0) if scripted else prompt.keys[0], 0.3)]
+        self.pending += [Press(key, prompt.time + delay) for key, delay in presses]
+
+    def presses(self):
+        due = sorted(
+            (press for press in self.pending if press.time <= self.time), key=lambda press: press.time
+        )
+        self.pending = [press for press in self.pending if press not in due]
+        return due
+
+    def send(self, code):
+        self.codes.append((self.time, code))
+
+    @property
+    def pages(self):
+        return [scene for _, scene in self.shown if isinstance(scene, Page)]
+
+
+def hold(folder, rig=None, participant="p01", task=None, trigger=None, **request):
+    """Run a session on `rig`, and return its booking."""
+    rig = rig or Rig()
+    with book(Request(participant, folder, task or small_task(), **request)) as booking:
+        try:
+            Session(booking, Stage(rig, rig, rig, rig), trigger=trigger).run()
+        except Stopped as stop:
+            rig.stopped = str(stop)
+    return booking
