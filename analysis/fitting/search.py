@@ -63,7 +63,8 @@ def search(likelihood: Likelihood, rng: np.random.Generator) -> Maximum:
     for floor in (_ANY_RULE, _SHARP_RULE, _ANY_RULE, _LAPSING_RULE):
         add_run(floor)
     # The more dimensions, the more maxima, and the less it means that two runs found the same one.
-    while len(runs) < 5 + n and runs[0][0].best - runs[1 + min(n, 6) // 2][0].best > AGREEMENT:
+    n_witnesses = min(1 + n // 2, 3)
+    while len(runs) < 5 + n and runs[0][0].best - runs[n_witnesses][0].best > AGREEMENT:
         add_run(runs[0][1])
 
     profile.confine(_ANY_RULE)

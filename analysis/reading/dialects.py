@@ -47,7 +47,7 @@ def standardise(table: Table, columns: Mapping[str, str], path: Path | None) -> 
                 f"there are: {', '.join(table.cells.columns[:25])}."
             )
     if counters := [name for name in table.cells.columns if name.endswith(".thisn")]:
-        table = _builder_trials(table, counters, counted_by_user="trial" in columns)
+        table = _builder_trials(table, counters, columns.get("trial"))
     if path and path.name.endswith("_events.tsv"):
         table = _bids_trials(table, path)
     if "participant" not in table:
@@ -81,28 +81,31 @@ def _rename(table: Table, columns: Mapping[str, str]) -> Table:
     )
 
 
-def _builder_trials(table: Table, counters: list[str], counted_by_user: bool) -> Table:
+def _builder_trials(table: Table, counters: list[str], trial_column: str | None) -> Table:
     """PsychoPy Builder also writes rows for instructions, breaks and practice. A trial's row counts its loop."""
-    if counted_by_user:
-        return table.rows(table.words("trial") != "")
+    if trial_column:
+        table = table.rows(table.words("trial") != "")
     answered = table.words("reward") != ""
     used = [name for name in counters if (table.words(name)[answered] != "").any()]
     shared = [name for name in used if (table.words(name)[answered] != "").all()]
+    if trial_column and trial_column not in counters:
+        return table
     if not shared or used != shared:
         raise NeigError(
             f"{table.origin} has rewards in several loops ({', '.join(used)}), perhaps one for practice. "
             "Name the loop to fit with --column trial=LOOP.thisN."
         )
     table = table.rows(pd.concat([table.words(name) != "" for name in shared], axis=1).all(axis=1))
-    if "trial" in table:
+    if "trial" in table and not trial_column:
         return table
-    counts = pd.DataFrame({name: table.numbers(name) for name in shared})
-    outer_first = counts.nunique().sort_values(kind="stable").index.tolist()
-    if len(shared) == 1 or counts.set_index(outer_first).index.is_monotonic_increasing:
-        order = counts.groupby(outer_first).ngroup() + 1
-    else:  # which loop is the outer one is not clear, so go by the clock
-        table.require(["thisrow.t"])
-        order = table.numbers("thisrow.t").rank(method="first").astype(int)
+    if "thisrow.t" in table and table.numbers("thisrow.t").notna().all():
+        order = table.numbers("thisrow.t").rank(method="dense").astype(int)
+    else:  # Builder writes the outer loop's columns first
+        order = pd.DataFrame({name: table.numbers(name) for name in shared}).groupby(shared).ngroup() + 1
+        if len(shared) > 1:
+            table.refuse_any(
+                order.diff() < 0, shared[-1], "is out of order; restore the rows' original order"
+            )
     return replace(table, cells=table.cells.assign(trial=order.astype(str)))
 
 

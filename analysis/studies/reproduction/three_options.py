@@ -38,34 +38,26 @@ def best_against_expected_value(bench: Bench) -> Result:
 
 
 def by_type_of_reversal(bench: Bench) -> Result:
-    task = load_task("three-option")
-    curves = Curves(as_dataset(bench.players(task), task)).of_people()
-    kinds = {f"type {kind}": by_level(curves, PEOPLE, f"adaptation, type {kind}") for kind in (1, 2, 3)}
-    one, two, three = (levels.loc[:, 2:10].mean(axis=1) for levels in kinds.values())
-    settled = by_level(curves, PEOPLE, "adaptation").loc[:, 16:18].mean(axis=1)
-    rows = [
-        Row(
-            "28, 31",
-            "Best choices on trials 2–10, after type 1 minus type 2",
-            "above 0",
-            _difference(100 * (one - two), "points"),
-        ),
-        Row(
-            "28, 31",
-            "After type 3: trials 2–10 minus trial 1",
-            "no change",
-            _difference(100 * (three - kinds["type 3"][1]), "points"),
-        ),
-        Row("28, 31", "Best choices late in an episode (trials 16–18)", "60%", percent(settled)),
-    ]
-    figure, (axes,) = panels(1, columns=2)
-    draw_lines(axes, "adaptation", list(kinds.items()), n_options=3)
-    axes.legend(frameon=False)
-    return Result(
-        "Three types of reversal",
-        rows,
-        [Chart("figures_28_31", figure, "Figures 28 and 31, with simulated NEIG players.")],
-    )
+    """With both readings of exploitation, since the thesis's prose and its pseudo-code differ."""
+    task, rows = load_task("three-option"), []
+    figure, all_axes = panels(2, columns=2, share=True)
+    for axes, model in zip(all_axes, ("neig", "neig_argmax"), strict=True):
+        curves = Curves(as_dataset(bench.players(task, model), task)).of_people()
+        kinds = {f"type {kind}": by_level(curves, PEOPLE, f"adaptation, type {kind}") for kind in (1, 2, 3)}
+        one, two, three = (levels.loc[:, 2:10].mean(axis=1) for levels in kinds.values())
+        faster, unmoved = (
+            _difference(100 * gap, "points") for gap in (one - two, three - kinds["type 3"][1])
+        )
+        settled = by_level(curves, PEOPLE, "adaptation").loc[:, 16:18].mean(axis=1)
+        rows += [
+            Row("28, 31", f"{model}: best choices on trials 2–10, type 1 minus type 2", "above 0", faster),
+            Row("28, 31", f"{model}: after type 3, trials 2–10 minus trial 1", "no change", unmoved),
+            Row("28, 31", f"{model}: best choices on trials 16–18", "60%", percent(settled)),
+        ]
+        draw_lines(axes, "adaptation", list(kinds.items()), n_options=3, title=model)
+    all_axes[-1].legend(frameon=False)
+    chart = Chart("figures_28_31", figure, "Figures 28 and 31, with simulated players.")
+    return Result("Three types of reversal", rows, [chart])
 
 
 def fitted_structures(bench: Bench) -> Result:

@@ -1,0 +1,98 @@
+"""`search` against cpm-toolbox's fastest route: SessionWrapper, a numba likelihood and L-BFGS-B.
+
+cpm-toolbox is under the AGPL, so it is no dependency of ours. Install it for this run alone:
+
+    uv run --with cpm-toolbox python benchmarks/against_cpm.py
+"""
+
+import time
+import warnings
+
+import numpy as np
+import pandas as pd
+from cpm.generators import Parameters, SessionWrapper, Value
+from cpm.optimisation import FminBound
+
+from analysis.design import Design
+from analysis.fitting.search import search
+from analysis.models.learner import Likelihood
+from analysis.models.selection import select_model
+from analysis.studies.simulation import draw_seats, simulate_players
+from schedules.task_file import load_task
+
+N_PLAYERS = 10
+MAX_STARTS = {"rl": 16, "neig": 64}
+RELIABLE = 0.1  # nats from the best that either tool found
+
+
+def cpm_starts(likelihood: Likelihood, n_starts: int) -> tuple[np.ndarray, float]:
+    """Each random start's maximum, and the seconds that one takes. It gets our own compiled likelihood."""
+    space = likelihood.learner.space
+    names = space.free_names
+    parameters = Parameters(**{name: Value(value=0.5, lower=0, upper=1, prior="uniform") for name in names})
+
+    def model(parameters, data):
+        unit = np.array([getattr(parameters, name).value for name in names], dtype=float)
+        return {"dependent": np.array([likelihood(space.from_unit(unit))])}
+
+    data = pd.DataFrame({"participant": [1], "observed": [0.0]})
+    reached = []
+
+    def loss(predicted, observed, **_):
+        reached.append(float(predicted[0, 0]))
+        return -reached[-1]
+
+    def optimise(starts: int) -> None:
+        wrapper = SessionWrapper(model=model, data=data, parameters=parameters)
+        settings = {"number_of_starts": starts, "hessian": "finite_differences", "approx_grad": True}
+        FminBound(wrapper, data.groupby("participant"), minimisation=loss, **settings).optimise(display=False)
+
+    # Timed with several starts in one call, as a user would ask for them, so that its set-up is shared.
+    start = time.process_time()
+    optimise(8)
+    seconds, heights = (time.process_time() - start) / 8, []
+    for _ in range(n_starts):
+        reached.clear()
+        optimise(1)
+        heights.append(max(reached))
+    return np.array(heights), seconds
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    np.random.seed(0)  # cpm draws its starts from the global generator
+    task = load_task("continuous")
+    for name, max_starts in MAX_STARTS.items():
+        candidate, ours, our_seconds, theirs, their_seconds = (
+            select_model(Design.of(task), name),
+            [],
+            [],
+            [],
+            [],
+        )
+        for player in simulate_players(candidate, draw_seats(task, N_PLAYERS, seed=0), seed=0):
+            search(
+                Likelihood(candidate.learner, player.history.first(20)), np.random.default_rng(0)
+            )  # compile
+            likelihood, start = Likelihood(candidate.learner, player.history), time.process_time()
+            ours.append(search(likelihood, np.random.default_rng(0)).log_likelihood)
+            our_seconds.append(time.process_time() - start)
+            heights, seconds = cpm_starts(likelihood, max_starts)
+            theirs.append(heights)
+            their_seconds.append(seconds)
+
+        best = np.maximum(ours, np.max(theirs, axis=1))
+        hit_rate = (np.array(theirs) >= best[:, None] - RELIABLE).mean(axis=1)
+        our_reliability = np.mean(np.array(ours) >= best - RELIABLE)
+        print(
+            f"{name}: search takes {np.mean(our_seconds):.3f} s and is within {RELIABLE} nats in {our_reliability:.0%}"
+        )
+        for n_starts in 2 ** np.arange(int(np.log2(max_starts)) + 1):
+            reliability, seconds = np.mean(1 - (1 - hit_rate) ** n_starts), n_starts * np.mean(their_seconds)
+            print(
+                f"  cpm, {n_starts:3} starts: {reliability:4.0%}, {seconds:.3f} s, {seconds / np.mean(our_seconds):.1f}× our time"
+            )
+
+
+if __name__ == "__main__":
+    main()

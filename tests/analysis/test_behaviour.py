@@ -1,0 +1,78 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from analysis.behaviour.curves import PEOPLE, Curves, by_level
+from analysis.behaviour.episodes import layout_of
+from analysis.behaviour.quality import exclusions, quality_table
+from analysis.reading.load import Hints, dataset_from_frame
+from analysis.studies.simulation import players_table
+from schedules.errors import NeigError
+from schedules.task_file import load_task
+from tests.support.cohorts import candidate, players
+
+BY_HAND = pd.DataFrame(
+    {
+        "participant": "x",
+        "session": [1] * 8 + [2] * 2,
+        "best": list("aabbbaaa" + "bb"),
+        "choice": [*"aaab", None, *"baa", *"bb"],
+        "reward": [1, 1, 0, 1, None, 0, 1, 0, 1, 1],
+    }
+)
+DATASET = dataset_from_frame(BY_HAND, Hints(rewards="0:1"))
+
+
+def test_curves_counted_by_hand():
+    curves = Curves(DATASET).of_people()
+    assert by_level(curves, PEOPLE, "adaptation").loc["x"].to_dict() == {1: 0, 2: 1, 3: 1}
+    # No switch is counted across a miss, or across sessions.
+    assert by_level(curves, PEOPLE, "switch").loc["x"].to_dict() == {0: 1, 1: 0}
+
+
+def test_without_unchosen_rewards_a_model_predicts_one_step_ahead():
+    maker, learner = Curves(DATASET), candidate("random").learner
+    curves = maker.of_model(
+        learner, {"x": learner.space.vector({"repetition": np.log(3)})}, replays=1, seed=0
+    )
+    assert not maker.can_replay
+    assert by_level(curves, "random", "switch").loc["x"].tolist() == pytest.approx([0.25, 0.25])
+    assert by_level(curves, "random", "adaptation").loc["x"].tolist() == pytest.approx([0.25, 0.25, 0.75])
+
+
+def test_three_options_have_their_reversals_typed():
+    task = load_task("three-option")
+    dataset = dataset_from_frame(players_table(players("random", 1, "three-option"), task), Hints(task))
+    layout = layout_of(dataset, "p01")
+    starts = np.flatnonzero(layout.since_change == 0)
+    assert np.bincount(layout.reversal_type[starts]).tolist() == [0, 13, 13, 13]
+    former_best_now = dataset.by_option(dataset.trials, "rank")[starts, layout.best[starts - 1]]
+    np.testing.assert_array_equal(former_best_now, 4 - layout.reversal_type[starts])
+    np.testing.assert_array_equal(layout.since_reversal[starts] == 0, layout.reversal_type[starts] != 3)
+
+
+def test_quality_flags_and_exclusions():
+    good = pd.DataFrame(
+        {
+            "participant": "good",
+            "best": ["a", "b"] * 10,
+            "choice": ["a", "b"] * 10,
+            "reward": 1,
+            "side": ["left", "right"] * 10,
+        }
+    )
+    poor = good.assign(
+        participant="poor", choice=["a"] * 16 + [None] * 4, reward=[1] * 16 + [None] * 4, side="left"
+    )
+    quality = quality_table(dataset_from_frame(pd.concat([good, poor]), Hints(rewards="0:1")))
+    assert quality["flags"].tolist() == ["", "many misses, not above chance, side bias, one option only"]
+    assert exclusions(quality, [], []) == {}
+    assert exclusions(quality, ["GOOD"], []) == {"good": "by name"}
+    assert list(exclusions(quality, [], ["miss_rate >= .2"])) == ["poor"]
+    for names, rules, message in [
+        (["nobody"], [], "no participant"),
+        ([], ["acuracy<1"], "Did you mean"),
+        ([], ["accuracy<55"], "every"),
+    ]:
+        with pytest.raises(NeigError, match=message):
+            exclusions(quality, names, rules)

@@ -1,0 +1,73 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from neig import hgf
+from schedules.errors import NeigError
+
+LOOSE_START = (0, 0.1, 1, 1)
+TOOLBOX = {
+    "classic": hgf.Filter(-2.5, -6),
+    "missing": hgf.Filter(-2.5, -6),
+    "classic_kappa": hgf.Filter(-4, math.log(0.05), kappa=1.4),
+    "noise": hgf.Filter(-2.5, -6, perceptual_noise=0.1),
+    "ehgf": hgf.Filter(-3, 2, rule="enhanced", first_beliefs=LOOSE_START),
+    "ehgf_noise": hgf.Filter(-2.2, math.log(0.5), kappa=1.4, perceptual_noise=0.1, rule="enhanced"),
+    "clip": hgf.Filter(1.5, -6, rule="enhanced"),
+}
+
+
+@pytest.mark.parametrize("name", TOOLBOX)
+def test_trajectories_match_the_toolbox(public_data, name):
+    expected = pd.read_csv(public_data / "hgf-toolbox" / f"traj_{name}.csv").rename(
+        columns={"mu1hat": "prediction"}
+    )
+    found, beliefs, given = (
+        TOOLBOX[name].run(expected["u"]),
+        ["mu2", "sigma2", "mu3", "sigma3"],
+        expected["u"].notna(),
+    )
+    np.testing.assert_allclose(found[beliefs], expected[beliefs], rtol=1e-9, atol=1e-9)
+    np.testing.assert_allclose(
+        found[["prediction", "mu1"]][given], expected[["prediction", "mu1"]][given], atol=1e-9
+    )
+
+
+def test_the_map_fit_matches_the_toolbox(public_data):
+    data = pd.read_csv(public_data / "hgf-toolbox" / "fit_binary_data.csv")
+    expected = pd.read_csv(public_data / "hgf-toolbox" / "fit_binary_result.csv", index_col="name")["value"]
+    fit = hgf.fit_map(data["u"], data["y"])
+    assert fit.neg_log_joint == pytest.approx(expected["J"], abs=1e-4)
+    assert fit.log_evidence == pytest.approx(expected["LME"], abs=0.01)
+    assert fit.log_likelihood == pytest.approx(-expected["NLL"], abs=1e-3)
+    for name, tolerance in (("omega", 1e-3), ("log_zeta", 1e-3), ("log_theta", 0.05)):
+        assert fit.estimates[name] == pytest.approx(expected[name], abs=tolerance)
+
+
+def test_a_fit_recovers_a_simulated_responder():
+    truth = hgf.Filter(omega=-2.5)
+    inputs = hgf.sample_world(truth, 2_000, seed=1)["input"]
+    fit = hgf.fit_map(inputs, hgf.respond(truth.run(inputs)["prediction"], zeta=3, seed=1))
+    assert fit.filter.omega == pytest.approx(-2.5, abs=3 * fit.standard_errors["omega"])
+    assert fit.zeta == pytest.approx(3, rel=0.25)
+
+
+def test_the_world_has_the_stated_variances():
+    world = hgf.sample_world(hgf.Filter(omega=-3, log_theta=-12, perceptual_noise=0.1), 20_000)
+    assert world["x3"].diff().var() == pytest.approx(math.exp(-12), rel=0.05)
+    assert (world["x2"].diff() ** 2 / np.exp(world["x3"] - 3)).mean() == pytest.approx(1, rel=0.05)
+    assert (world["input"] - world["x1"]).var() == pytest.approx(0.1, rel=0.05)
+
+
+def test_the_classic_rule_says_where_it_fails():
+    inputs = np.repeat([1, 0, 1, 0], 30)
+    with pytest.raises(NeigError, match=r"fails at trial \d+.*enhanced"):
+        hgf.Filter(omega=0, log_theta=2).run(inputs)
+    assert np.isfinite(hgf.Filter(omega=0, log_theta=2, rule="enhanced").run(inputs)).all(axis=None)
+
+
+def test_a_missing_input_changes_nothing():
+    beliefs = hgf.Filter().run([1, np.nan, 0])[["mu2", "sigma2", "mu3", "sigma3"]]
+    assert beliefs.loc[0].equals(beliefs.loc[1])

@@ -1,0 +1,138 @@
+import csv
+import os
+import re
+import subprocess
+
+import pandas as pd
+import pytest
+
+import neig
+from analysis.fitting.cohort import Fitter
+from analysis.inquiry import Inquiry, Plan
+from analysis.models.selection import select_models
+from analysis.reading.load import Hints, dataset_from_frame
+from analysis.studies.simulation import players_table
+from analysis.workers import Workers
+from schedules.task_file import load_task
+from tests.support.cohorts import players, succeed
+
+RIVALS = ["random", "wsls", "rl", "nrl", "omniscient", "neig"]
+HOSTILE = {"p01": "<script>document.title='ran'</script>", "p02": "=1+1"}
+
+
+def inquire(model, count, models=RIVALS, **settings):
+    task = load_task("continuous")
+    dataset = dataset_from_frame(players_table(players(model, count, **settings), task), Hints(task))
+    return Inquiry(
+        dataset, select_models(dataset.design, models), Fitter(workers=Workers(1)), Plan(replays=20)
+    )
+
+
+@pytest.mark.parametrize("model", ["neig", "nrl", "rl", "omniscient"])
+def test_the_generating_model_is_named_and_a_poor_rival_rejected(model):
+    inquiry = inquire(model, 10)
+    assert inquiry.finding[0].startswith(f"{model} fits these 10 participants best")
+    assert inquiry.falsification.rejected_by("random") == ["adaptation", "switch"]
+    assert inquiry.falsification.rejected_by(model) == []
+
+
+@pytest.mark.parametrize(("models", "settings"), [(RIVALS, {}), (["rl", "nrl"], {"repetition": 0})])
+def test_nothing_is_claimed_of_random_players(models, settings):
+    assert inquire("random", 6, models, **settings).finding[0] == "No model of learning is supported."
+
+
+def test_rivals_that_cannot_be_separated_are_named():
+    inquiry = inquire("rl", 5, ["random", "rl", "rl_forget"])
+    twins = pd.concat([inquiry.fits, inquiry.fits.query("model == 'rl'").assign(model="twin")])
+    assert neig.compare(twins).not_separated == ["twin"]
+    inquiry.comparison = neig.compare(twins)
+    assert "cannot separate it from twin" in inquiry.finding[0]
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    trials, _ = neig.simulate("discrete", "nrl", participants=7)
+    trials = trials[trials["trial"] <= 250].replace({"participant": HOSTILE})
+    trials.drop(columns="source").assign(
+        group=(trials["participant"] < "p05").map({True: "<b>", False: "@x"})
+    ).to_csv(folder / "t.csv", index=False)
+    options = ["--models", "random,nrl,neig", "--exclude", "=1+1", "--holdout", "--replays", 5, "--jobs", 1]
+    succeed("fit", folder / "t.csv", "--task", "discrete", "--out", folder, *options)
+    return folder
+
+
+@pytest.mark.xdist_group("report")
+def test_the_page_loads_in_chromium_and_names_stay_text(report, require, tmp_path):
+    require("chromium")
+    quiet = [
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+    ]
+    as_root = ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    probe = "<script>onload = () => document.body.append('drawn:' + [...document.images].map(i => i.naturalWidth > 0))</script>"
+    (page := tmp_path / "alone.html").write_text(
+        (report / "report.html").read_text(encoding="utf-8") + probe, encoding="utf-8"
+    )
+    command = [
+        "chromium",
+        "--headless",
+        *quiet,
+        *as_root,
+        f"--user-data-dir={tmp_path}",
+        "--dump-dom",
+        page.as_uri(),
+    ]
+    dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+    assert "<title>Which model fits?</title>" in dom
+    assert "&lt;script&gt;document.title" in dom
+    assert re.findall(r"drawn:([a-z,]+)", dom)[-1].split(",") == ["true"] * len(
+        list(report.glob("figures/*.pdf"))
+    )
+    assert not re.search(r'(src|href)="(https?:)?//', dom)
+
+
+@pytest.mark.xdist_group("report")
+def test_every_link_has_its_file_and_no_cell_is_a_formula(report):
+    links = re.findall(
+        r'href="((?:figures|tables)/[^"]+)"', (report / "report.html").read_text(encoding="utf-8")
+    )
+    assert {"figures/primes.pdf", "tables/ranking_with_and_without.csv", "tables/prediction.csv"} <= set(
+        links
+    )
+    assert all((report / link).stat().st_size for link in links)
+    for path in [report / "fits.csv", report / "holdout.csv", *report.glob("tables/*.csv")]:
+        cells = [cell for row in csv.reader(path.read_text(encoding="utf-8").splitlines()) for cell in row]
+        assert not [cell for cell in cells if re.match(r"[=+@]|-\D", cell)], path
+    scored = succeed("score", report / "t.csv", "--task", "discrete", "--params", report / "fits.csv")
+    assert scored.out.count("'=1+1,") == 3
+
+
+def test_a_later_run_leaves_nothing_stale(tmp_path):
+    trials, _ = neig.simulate("three-option", "nrl", participants=1)
+    page = neig.report(trials, tmp_path, ["random", "nrl"], holdout=0.2, jobs=1).read_text(encoding="utf-8")
+    assert "says nothing of people in general" in page
+    assert "After type 1" in page
+    (tmp_path / "tables" / "mine.csv").touch()
+    (tmp_path / "t.csv").write_text(trials.drop(columns="source").to_csv(index=False))
+    succeed(
+        "fit",
+        tmp_path / "t.csv",
+        "--task",
+        "three-option",
+        "--models",
+        "nrl",
+        "--no-report",
+        "--out",
+        tmp_path,
+    )
+    assert sorted(p.name for p in tmp_path.rglob("[!.]*.*") if p.suffix != ".json") == [
+        "fits.csv",
+        "mine.csv",
+        "t.csv",
+        "trialwise.csv",
+    ]

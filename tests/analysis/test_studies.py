@@ -1,0 +1,108 @@
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from scipy import stats
+
+from analysis.studies.power import _estimate, needed
+from schedules.task_file import short_task
+from tests.support.cohorts import neig, succeed
+
+
+@pytest.fixture
+def task(tmp_path):
+    (path := tmp_path / "short.yaml").write_text(
+        yaml.safe_dump(short_task("short", 240, 12).model_dump(mode="json"))
+    )
+    return path
+
+
+def test_recovery_finds_models_parameters_and_the_weight_of_our_rulings(tmp_path, task):
+    options = [
+        "--models",
+        "gaussian,nrl,nrl_free",
+        "--participants",
+        6,
+        "--range",
+        "nrl_free.initial_value=55:55.1",
+    ]
+    printed = succeed("recover", "--task", task, *options, "--jobs", 1, "--out", tmp_path).out
+    confusion = pd.read_csv(tmp_path / "tables" / "confusion.csv", index_col=0)
+    np.testing.assert_allclose(confusion.sum(axis=1), 1)
+    assert confusion.loc["nrl", "nrl"] > 0.6
+    assert "nrl_free is taken for nrl" in printed
+    assert "initial_value" in printed.split("Poorly recovered")[1]
+    sensitivity = pd.read_csv(tmp_path / "tables" / "sensitivity.csv", index_col=0)
+    assert list(sensitivity) == ["as fitted", "prior_weight = 1", "prior_weight = 100", "spread = 1"]
+    assert sensitivity.loc["nrl"].nunique() > 1
+
+
+def test_players_can_come_from_a_cohorts_own_fits(tmp_path, task):
+    (fits := tmp_path / "fits.csv").write_text(
+        "participant,model,repetition\na,random,0.25\nb,random,-1\nb,rl,\n"
+    )
+    succeed(
+        "simulate",
+        "--task",
+        task,
+        "--model",
+        "random",
+        "--participants",
+        4,
+        "--from-fits",
+        fits,
+        "--out",
+        tmp_path / "s",
+    )
+    assert sorted(pd.read_csv(tmp_path / "s" / "true_parameters.csv")["repetition"]) == [-1, -1, 0.25, 0.25]
+    assert (
+        "another simulated cohort"
+        in neig("simulate", "--task", task, "--model", "rl", "--out", tmp_path / "s").err
+    )
+
+
+def test_power_agrees_with_the_t_tests_own():
+    gaps = 10 * (0.5 + stats.norm.ppf((np.arange(400) + 0.5) / 400))
+    found = _estimate(np.column_stack([np.zeros(400), gaps]), ["a", "b"], 0, 100, 20, seed=0)
+    expected = stats.nct.sf(stats.t.ppf(0.975, 19), 19, 0.5 * np.sqrt(20))
+    assert found["power"] == pytest.approx(expected, abs=0.03)
+    assert found["low"] < expected < found["high"]
+
+
+def test_power_grows_with_participants_and_trials(tmp_path, task):
+    options = ["--models", "rl,nrl", "--pool", 15, "--participants", "5,30", "--trials", "30,240"]
+    succeed("power", "--task", task, *options, "--jobs", 1, "--out", tmp_path)
+    table = pd.read_csv(tmp_path / "tables" / "power.csv")
+    power = table.groupby(["trials", "participants"])["power"].mean()
+    assert power[30, 5] < power[240, 5] < power[240, 30]
+    assert needed(table)[240] == 30
+    assert (tmp_path / "figures" / "power.pdf").exists()
+
+
+def test_reproduction_sets_our_values_beside_the_sources(tmp_path):
+    rng = np.random.default_rng(0)
+    pd.DataFrame({"choice": rng.integers(2, size=60), "reward": rng.integers(2, size=60)}).to_csv(
+        tmp_path / "one.csv", index=False
+    )
+    only = "gaussians,continuous,omniscient,rules,reversals,tuning,hgf-inversion,hgf-noise,hgf-recovery,hgf-people"
+    succeed(
+        "reproduce",
+        "--only",
+        only,
+        "--participants",
+        3,
+        "--hgf-fits",
+        8,
+        "--people",
+        tmp_path / "one.csv",
+        "--jobs",
+        1,
+        "--out",
+        tmp_path,
+    )
+    table = pd.read_csv(tmp_path / "tables" / "reproduction.csv", index_col="quantity")
+    assert table["ours"]["Expected values in the worked example"] == "33.5, 30, 21.5"
+    assert float(table["ours"]["Choices that exploit"].split("%")[0]) == pytest.approx(77, abs=4)
+    assert not table["ours"].str.contains("nan|not run").any()
+    earned = pd.read_csv(tmp_path / "tables" / "figure_33.csv", index_col="model")["reward"]
+    assert earned["omniscient"] > earned["rl"] > 55  # chance
