@@ -90,7 +90,7 @@ def main() -> None:
         for n_starts in 2 ** np.arange(int(np.log2(max_starts)) + 1):
             reliability, seconds = np.mean(1 - (1 - hit_rate) ** n_starts), n_starts * np.mean(their_seconds)
             print(
-                f"  cpm, {n_starts:3} starts: {reliability:4.0%}, {seconds:.3f} s, {seconds / np.mean(our_seconds):.1f}× our time"
+                f"  cpm, {n_starts:3} starts: {reliability:4.0%} in {seconds / np.mean(our_seconds):.1f}× our time"
             )
 
 

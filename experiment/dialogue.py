@@ -13,6 +13,7 @@ from schedules.log_format import SessionInfo
 from stimuli.scenes import Page
 
 _REDO, _YES, _EXPERIMENTER, _CONTINUE = "r", "y", "e", "c"
+_CLEARLY_ABOVE_CHANCE = 0.125
 _MODIFIERS = ("shift", "ctrl", "alt", "capslock", "numlock", "option", "command", "windows", "meta")
 
 
@@ -75,7 +76,7 @@ class Dialogue:
             episode = list(group)
             late = episode[len(episode) // 2 :]
             correct = sum(row.get("choice") == row["best"] for row in late)
-            followed = correct > len(late) / len(self.task.symbols)
+            followed = correct / len(late) > 1 / len(self.task.symbols) + _CLEARLY_ABOVE_CHANCE
             episodes.append({"correct": correct, "trials": len(late), "followed": followed})
         misses = sum("choice" not in row for row in rows)
         page = self._page("training_review", episodes=episodes[-8:], misses=misses, may_repeat=may_repeat)

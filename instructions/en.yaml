@@ -22,7 +22,7 @@ pages:
     body: |
       Rest the fingers of your right hand on the keys shown below.
 
-      Press the key for the {{ place | word }} shape: “ {{ key }} ”
+      Press the key for the shape {{ "at" if place == "middle" else "on" }} the {{ place | word }}: “ {{ key }} ”
     footer: ""
 
   key_test:
@@ -153,7 +153,7 @@ pages:
       Bonuses for the parts: {{ bonuses | number(2) }} {{ currency }}{% endif %}{% if final_bonus %}\
       Final bonus: {{ final | number(2) }} {{ currency }}{% endif %}
 
-      You have earned {{ total | number(2) }} {{ currency }}.
+      Rounded up, you have earned {{ total | number(2) }} {{ currency }}.
 
   until_next_time:
     title: Thank you

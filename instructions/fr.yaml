@@ -153,7 +153,7 @@ pages:
       Bonus des parties : {{ bonuses | number(2) }} {{ currency }}{% endif %}{% if final_bonus %}\
       Bonus final : {{ final | number(2) }} {{ currency }}{% endif %}
 
-      Vous avez gagné {{ total | number(2) }} {{ currency }}.
+      Après arrondi, vous avez gagné {{ total | number(2) }} {{ currency }}.
 
   until_next_time:
     title: Merci

@@ -74,7 +74,7 @@ def test_the_page_loads_in_chromium_and_names_stay_text(report, require, tmp_pat
         "--disable-sync",
     ]
     as_root = ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    probe = "<script>onload = () => document.body.append('drawn:' + [...document.images].map(i => i.naturalWidth > 0))</script>"
+    probe = "<script>onload=()=>document.body.append('drawn:'+[...document.images].map(i=>i.naturalWidth>0))</script>"
     (page := tmp_path / "alone.html").write_text(
         (report / "report.html").read_text(encoding="utf-8") + probe, encoding="utf-8"
     )

@@ -116,7 +116,8 @@ def test_the_dialog_asks_who_it_is(desktop, tmp_path):
     desktop.run("xdotool", "search", "--sync", "--name", "neig: participant", "windowfocus", "--sync")
     desktop.run("xdotool", "type", "007\t\tf\tpatients\t31\tl\t=1+1")
     desktop.press("Return")
-    assert wait_for((info := tmp_path / "007_small_s1.json").exists)
+    info = tmp_path / "007_small_s1.json"
+    assert wait_for(info.exists)
     stored = json.loads(info.read_bytes())
     assert stored["details"] == {"group": "patients", "age": "31", "handedness": "left", "note": "=1+1"}
     assert stored["language"] == "fr"
