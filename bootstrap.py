@@ -73,7 +73,7 @@ def main() -> None:
         run(programs / "lint-imports")
         run(programs / "pytest", "--numprocesses", "auto", *arguments)
     elif action in ("demo", "install"):
-        if os.environ.get("DISPLAY"):
+        if action == "install" or os.environ.get("DISPLAY"):
             install_system_packages(WINDOW_PACKAGES)
         install_python_packages("--extra", "lab", "--no-dev")
         if action == "demo":

@@ -11,13 +11,14 @@ from analysis.behaviour.curves import Curves
 from analysis.behaviour.falsification import Falsification, falsify
 from analysis.behaviour.quality import exclusions, quality_table
 from analysis.comparison.finding import state_finding
-from analysis.comparison.ranking import Comparison, beats_chance, compare_models
+from analysis.comparison.learning import Learning, assess_learning
+from analysis.comparison.ranking import Comparison, compare_models
 from analysis.comparison.sensitivity import ruling_sensitivity
 from analysis.dataset import Dataset
 from analysis.fitting.cohort import CohortFit, Fitter
 from analysis.fitting.estimates import Estimate, estimates_of
 from analysis.fitting.hierarchical import HierarchicalFit, fit_hierarchy, group_numbers
-from analysis.fitting.holdout import holdout_scores
+from analysis.fitting.holdout import early_trials, holdout_scores
 from analysis.models.selection import Candidate, Selection
 from analysis.trialwise import trialwise_table
 from schedules.distributions import Floats
@@ -54,6 +55,8 @@ class Inquiry:
             group_numbers(
                 [p for p in self.dataset.participants if p not in self.excluded], self.dataset.groups
             )
+        if self.plan.holdout is not None:
+            early_trials(self.dataset.histories, self.plan.holdout)
         self.candidates = {candidate.name: candidate for candidate in self.selection.candidates}
 
     @cached_property
@@ -76,12 +79,13 @@ class Inquiry:
         return self.compare(self.fits)
 
     @cached_property
-    def learns(self) -> bool:
-        return beats_chance(self.fits, self.comparison, self.dataset.design.n_options)
+    def learning(self) -> Learning:
+        histories, n_options = self.included.histories, self.dataset.design.n_options
+        return assess_learning(self.fits, self.comparison.winner, histories, n_options)
 
     @property
     def finding(self) -> list[str]:
-        return state_finding(self.comparison, self.learns)
+        return state_finding(self.comparison, self.learning)
 
     @cached_property
     def curve_maker(self) -> Curves:

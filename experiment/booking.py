@@ -1,7 +1,7 @@
 """All that is settled before the window opens: who plays which schedule, and into which files."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -26,12 +26,10 @@ from schedules.log_format import (
     read_info,
     software_versions,
 )
-from schedules.schedule_file import read_schedule, task_named_in
+from schedules.schedule_file import read_schedule, task_of
 from schedules.tables import write_table
 from schedules.task import Task
-from schedules.task_file import BUILT_IN, load_task
-
-DEFAULT_TASK = "continuous"
+from schedules.task_file import DEFAULT_TASK, load_task
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ class Booking:
     files: SessionFiles
     schedule: pd.DataFrame
     logbook: Logbook
-    backup: Path | None
+    notices: list[str]  # for the experimenter, before the start
     warnings: list[str] = field(default_factory=list)
 
     def save(self) -> None:
@@ -71,14 +69,19 @@ class Booking:
                 f"{self.files.log} is open in another program and lacks trials, which are safe in the journal. "
                 "Close it, then repeat this command with --resume."
             )
-        self.info.write(self.files.info)
-        if self.backup:
-            try:
-                self.files.copy_to(self.backup)
-            except OSError as error:
-                self.warnings.append(
-                    f"The backup to {self.backup} failed ({error.strerror}). Copy the files by hand."
-                )
+        try:
+            self.info.write(self.files.info)
+        except PermissionError:  # on Windows, a virus scanner reading it is enough
+            self.warnings.append(
+                f"{self.files.info} was locked. To update it, repeat this command with --resume."
+            )
+        try:
+            if self.info.backup:
+                self.files.copy_to(Path(self.info.backup))
+        except OSError as error:
+            self.warnings.append(
+                f"The backup to {self.info.backup} failed ({error.strerror}). Copy the files by hand."
+            )
 
 
 def wall_time(offset: float = 0.0, base: str | None = None) -> str:
@@ -97,13 +100,12 @@ def check_participant(participant: str) -> None:
 @contextmanager
 def book(request: Request) -> Iterator[Booking]:
     check_participant(request.participant)
-    for folder in filter(None, (request.folder, request.backup)):
-        check_writable(folder)
-    if request.backup and request.backup.samefile(request.folder):
-        raise NeigError("--backup must be another folder than --data, best on another disk.")
+    check_writable(request.folder)
+    notices = _check_backup(request)
     with (_reopen if request.resume else _open_new)(request) as (info, files, schedule):
-        logbook = Logbook(files.journal, files.log, log_columns(info.task))
-        yield Booking(info, files, schedule, logbook, request.backup)
+        logbook = Logbook(files.journal, files.log, log_columns(info.task), info.identity)
+        info.backup = str(request.backup.resolve()) if request.backup else info.backup
+        yield Booking(info, files, schedule, logbook, notices + _check_earlier_session(request, info))
 
 
 Opened = Iterator[tuple[SessionInfo, SessionFiles, pd.DataFrame]]
@@ -113,45 +115,56 @@ Opened = Iterator[tuple[SessionInfo, SessionFiles, pd.DataFrame]]
 def _open_new(request: Request) -> Opened:
     session = request.session or 1
     given = find_schedule(request.schedule, request.participant, session) if request.schedule else None
-    named = task_named_in(given) if given else ""
-    task = load_task(request.task or (named if named in BUILT_IN else DEFAULT_TASK))
+    task = task_of(given) if given and not request.task else load_task(request.task or DEFAULT_TASK)
     own = _own_sessions(request).values()
     participant = next((info.participant for info in own), request.participant)
     files = SessionFiles(request.folder, log_stem(participant, task.name, session, request.source))
+    copies = [SessionFiles(folder, files.stem) for folder in (request.folder, request.backup) if folder]
 
     with files.locked():
-        for folder in filter(None, (request.folder, request.backup)):
-            if found := SessionFiles(folder, files.stem).existing():
-                raise NeigError(
-                    f"{found[0]} exists, and data are never overwritten. "
-                    "Continue that session with --resume, or give another --participant or --session."
-                )
+        if found := [path for copy in copies for path in copy.existing()]:
+            raise NeigError(
+                f"{found[0]} exists, and data are never overwritten. If this is the same person, go on with "
+                f"--resume{' or the next --session' * (session < task.sessions)}; if not, give another ID."
+            )
         with folder_lock(request.folder):
             seed = secrets.randbelow(10**9) if request.seed is None else request.seed
             earlier = next((info for info in own if info.task.name == task.name), None)
-            if given:
-                schedule = read_schedule(given, task, session)
-                condition = condition_of(schedule, task, session)
-                if earlier and earlier.condition.first_prime != condition.first_prime:
-                    raise NeigError(f"{given} has the prime that '{participant}' played in another session.")
-            else:
-                condition = earlier.condition if earlier else _first_condition(request, task, session)
-                schedule = generate_schedule(task, seed, session, condition)
+            condition, schedule = _choose_schedule(request, task, seed, given, earlier)
             info = SessionInfo(
                 participant=participant, session=session, source=request.source, task=task, seed=seed,
                 condition=condition, software=software_versions(), started=wall_time(),
                 language=request.language or (earlier.language if earlier else "en"),
                 details=(earlier.details if earlier else {}) | request.details,
+                schedule_from=given.name if given else "",
             )  # fmt: skip
             write_table(schedule, files.schedule)
-            files.journal.touch()
             info.write(files.info)
         try:
             yield info, files, schedule
         finally:
-            if not info.runs:  # the window never opened: free the ID and the condition
-                for path in files.paths:
+            if not info.has_begun:  # free the ID and the condition
+                for path in (path for copy in copies for path in copy.paths):
                     path.unlink(missing_ok=True)
+
+
+def _choose_schedule(
+    request: Request, task: Task, seed: int, given: Path | None, earlier: SessionInfo | None
+) -> tuple[Condition, pd.DataFrame]:
+    session, who = request.session or 1, request.participant
+    if given:
+        schedule = read_schedule(given, task, session)
+        condition = condition_of(schedule, task, session)
+        if earlier and earlier.condition.first_prime != condition.first_prime:
+            raise NeigError(f"{given} has the prime that '{who}' played in another session.")
+        return condition, schedule
+    if session > 1 and not earlier and request.source == "person":
+        raise NeigError(
+            f"{request.folder} has no session 1 of '{who}', which has the training and sets the condition. "
+            "Check the ID and --data, or give a --schedule."
+        )
+    condition = earlier.condition if earlier else least_used(task, _conditions_taken(request, task))
+    return condition, generate_schedule(task, seed, session, condition)
 
 
 @contextmanager
@@ -174,10 +187,8 @@ def _reopen(request: Request) -> Opened:
     ((path, info),) = found.items()
     files = SessionFiles(request.folder, path.stem)
     with files.locked():
-        if not files.journal.exists():
-            raise NeigError(f"{files.journal} is missing, and resuming needs it. Restore it from the backup.")
-        if request.backup:
-            _check_backup_is_ours(files, info, request.backup)
+        if backup := request.backup or info.backup:
+            _check_backup_is_ours(files, info, Path(backup))
         info.language = request.language or info.language
         yield info, files, read_schedule(files.schedule, info.task, info.session)
 
@@ -190,23 +201,44 @@ def _own_sessions(request: Request) -> dict[Path, SessionInfo]:
     }
 
 
-def _first_condition(request: Request, task: Task, session: int) -> Condition:
-    if task.prime and session > 1 and request.source == "person":
-        raise NeigError(
-            f"{request.folder} has no session 1 of '{request.participant}', on which this session's prime depends. "
-            "Check the ID and --data, or give a --schedule."
-        )
-    peers = {
+def _conditions_taken(request: Request, task: Task) -> Iterable[Condition]:
+    return {
         person_key(info.participant): info.condition
         for info in sessions_in(request.folder)[0].values()
         if (info.task.name, info.source) == (task.name, request.source)
-    }
-    return least_used(task, peers.values())
+    }.values()
+
+
+def _check_earlier_session(request: Request, info: SessionInfo) -> list[str]:
+    wanted, name = (info.task.name, info.session - 1), f"Session {info.session - 1} of '{info.participant}'"
+    earlier = next((i for i in _own_sessions(request).values() if (i.task.name, i.session) == wanted), None)
+    if info.session == 1 or request.resume:
+        return []
+    if earlier is None or not earlier.finished:
+        return [f"{name} is {'unfinished' if earlier else 'not in this folder'}."]
+    if earlier.schedule_from and not info.schedule_from:
+        return [f"{name} played {earlier.schedule_from}, but with no --schedule this one is newly drawn."]
+    return []
+
+
+def _check_backup(request: Request) -> list[str]:
+    if (backup := request.backup) is None:
+        return []
+    if not backup.resolve().parent.is_dir():
+        raise NeigError(f"--backup: there is no folder {backup.parent}. Is the drive plugged in?")
+    is_new = not backup.exists()
+    check_writable(backup)
+    if backup.samefile(request.folder):
+        raise NeigError("--backup must be another folder than --data, best on another disk.")
+    return [f"The backup folder {backup} was not there, and has been made."] * is_new
 
 
 def _check_backup_is_ours(files: SessionFiles, info: SessionInfo, backup: Path) -> None:
     copy = SessionFiles(backup, files.stem)
     theirs = read_info(copy.info) or info
     journal = copy.journal.read_bytes() if copy.journal.exists() else b""
-    if theirs.started != info.started or not files.journal.read_bytes().startswith(journal):
-        raise NeigError(f"{copy.journal} holds trials that {files.journal} lacks. Check which is right.")
+    ours = files.journal.read_bytes() if files.journal.exists() else b""
+    if theirs.started != info.started or not ours.startswith(journal):
+        raise NeigError(
+            f"{copy.journal} holds trials that {files.journal} lacks. Copy the right one over the other."
+        )

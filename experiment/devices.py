@@ -7,6 +7,7 @@ from stimuli.scenes import Scene
 Row = dict[str, Any]  # a trial of the schedule or of the log
 
 ENTER, ESCAPE, PAUSE = "return", "escape", "p"
+YES = ("y", "z")  # on a German keyboard, the key marked Y may be named z
 
 
 class Press(NamedTuple):

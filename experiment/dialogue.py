@@ -5,14 +5,15 @@ from dataclasses import replace
 from itertools import groupby
 from typing import cast
 
-from experiment.devices import ENTER, ESCAPE, PAUSE, Press, Row
+from experiment.devices import ENTER, ESCAPE, PAUSE, YES, Press, Row
 from experiment.payment import Earnings, earnings, other_participant_mean
 from experiment.stage import Stage, Stopped
 from instructions import Language, Script
 from schedules.log_format import SessionInfo
 from stimuli.scenes import Page
 
-_REDO, _YES, _EXPERIMENTER, _CONTINUE = "r", "y", "e", "c"
+# The first two are keys that no response box sends, as the participant sits before their pages.
+_REDO, _EXPERIMENTER, _CONTINUE, _REPEAT = "backspace", "tab", "c", "r"
 _CLEARLY_ABOVE_CHANCE = 0.125
 _MODIFIERS = ("shift", "ctrl", "alt", "capslock", "numlock", "option", "command", "windows", "meta")
 
@@ -48,11 +49,15 @@ class Dialogue:
         while True:
             keys: dict[str, str] = {}
             for place, label in zip(self.task.places, self.task.keys, strict=True):
-                page = replace(self._page("key_check", place=place, key=label), keys=self._keycaps(place))
-                taken = (ENTER, PAUSE, _REDO, trigger, *keys.values())
+                taken, refused = (ENTER, PAUSE, _REDO, _EXPERIMENTER, *keys.values()), False
                 while place not in keys:
-                    key = self._ask("key_check", page, [place], any_key=True).key
-                    if key not in taken and not key.endswith(_MODIFIERS):
+                    page = self._page("key_check", place=place, key=label, refused=refused)
+                    key = self._ask(
+                        "key_check", replace(page, keys=self._keycaps(place)), [place], any_key=True
+                    ).key
+                    if key in taken or key.endswith(_MODIFIERS):
+                        refused = True
+                    elif key.removeprefix("num_") != trigger:
                         keys[place] = key
             if self._try_keys(keys):
                 return keys
@@ -80,7 +85,7 @@ class Dialogue:
             episodes.append({"correct": correct, "trials": len(late), "followed": followed})
         misses = sum("choice" not in row for row in rows)
         page = self._page("training_review", episodes=episodes[-8:], misses=misses, may_repeat=may_repeat)
-        return self._ask("training_review", page, [_CONTINUE, *[_REDO] * may_repeat]).key == _REDO
+        return self._ask("training_review", page, [_CONTINUE, *[_REPEAT] * may_repeat]).key == _REPEAT
 
     def take_break(self, rows: Sequence[Row]) -> None:
         info, block = self.info, rows[-1]["block"]
@@ -104,8 +109,9 @@ class Dialogue:
         return self._ask("scanner", self._page("scanner"), [trigger, f"num_{trigger}"])
 
     def confirm_stop(self) -> None:
-        # On a German keyboard the key marked Y may be named z.
-        if self.stage.ask("quit", self._page("quit"), [ENTER, _YES, "z"]).key in (_YES, "z"):
+        while (key := self.stage.ask("quit", self._page("quit"), [ENTER, *YES]).key) == ESCAPE:
+            pass
+        if key in YES:
             raise Stopped("the experimenter stopped it")
 
     def say_goodbye(self, earned: Earnings) -> None:

@@ -67,6 +67,10 @@ class SessionFiles:
             return isinstance(error, Timeout)
 
     def copy_to(self, folder: Path) -> None:
+        if folder.samefile(
+            self.folder
+        ):  # it raises if the drive is gone, rather than make a folder in its place
+            return
         for path in self.paths:
             if path.exists():
                 write_atomically(folder / path.name, path.read_bytes())

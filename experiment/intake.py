@@ -12,7 +12,12 @@ _HANDS = ["", "right", "left", "both"]
 def ask_participant(request: Request) -> Request:
     if reason := why_no_window():
         raise NeigError(f"Cannot ask who the participant is: {reason}.")
-    from psychopy import gui
+    try:
+        from psychopy import gui
+    except ImportError as error:
+        raise NeigError(
+            f"Cannot open the dialog ({error}). Give --participant, or see docs/install.md."
+        ) from None
 
     answers = {"participant": "", "session": str(request.session or ""), "group": "", "age": "", "note": ""}
     answers |= {"handedness": "", "language": request.language or ""} | request.details

@@ -7,7 +7,7 @@ import pyglet
 from psychopy import core, event
 from psychopy.hardware import keyboard
 
-from experiment.devices import Keyboard, Press, Prompt
+from experiment.devices import ESCAPE, YES, Keyboard, Press, Prompt
 
 _FASTER_THAN_A_FINGER = 0.025  # seconds
 
@@ -74,14 +74,15 @@ class PsychtoolboxKeyboard(EventKeyboard):
         self._latest = -1.0
 
     def presses(self) -> list[Press]:
-        super().presses()  # keeps the window responsive, and its own queue empty
+        # Psychtoolbox may not hear a keyboard that was plugged back in. The window does, so one can still stop.
+        ways_out = [press for press in super().presses() if press.key in (ESCAPE, *YES)]
         # Not getKeys, which hides a tap that began and ended between two polls.
         self._device.dispatchMessages()
         seen, self._device.responses = self._device.responses, []
         # A key comes back on its release, and from each device that reports it.
         new = {Press(_name(key), key.rt) for key in seen if key.rt > self._latest}
         self._latest = max((press.time for press in new), default=self._latest)
-        return sorted(new, key=lambda press: press.time)
+        return sorted([*new, *ways_out], key=lambda press: press.time)
 
 
 def _name(key: keyboard.KeyPress) -> str:

@@ -12,10 +12,15 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+import pandas as pd
+
 from experiment.devices import Row
 from schedules.errors import NeigError
 from schedules.files import write_atomically
-from schedules.tables import csv_line
+from schedules.log_format import TIME_COLUMNS
+from schedules.tables import csv_line, format_cell, read_table
+
+_NUMBERS = ("session", "block", "trial", "episode", "reward", "rank_", "rt", "late_frames", *TIME_COLUMNS)
 
 
 def read_journal(path: Path) -> list[Row]:
@@ -26,8 +31,24 @@ def read_journal(path: Path) -> list[Row]:
             row = json.loads(line)
             rows[trial_key(row)] = row
         except (ValueError, KeyError, TypeError):
-            raise NeigError(f"{path} is damaged at line {number}. Restore it from the backup.") from None
+            raise NeigError(
+                f"{path} is damaged at line {number}. Remove it, and --resume rebuilds it from the log."
+            ) from None
     return list(rows.values())
+
+
+def read_log(path: Path) -> list[Row]:
+    """A log's rows as the journal would give them, less any that a crash cut short."""
+    table = read_table(path, ("phase", "trial", "choice"))
+    table.require(("phase", "block", "trial"))
+    if "wall_time" in table:
+        table = table.rows(table.text("wall_time") != "")
+    cells = {n: table.numbers(n) if n.startswith(_NUMBERS) else table.text(n) for n in table.cells.columns}
+    rows = [
+        {name: _plain(value) for name, value in row.items() if name == "best" or format_cell(value)}
+        for row in pd.DataFrame(cells).to_dict("records")
+    ]
+    return sorted(rows, key=_order_of_play)
 
 
 def trial_key(row: Row) -> tuple[str, int, int]:
@@ -35,10 +56,17 @@ def trial_key(row: Row) -> tuple[str, int, int]:
 
 
 class Logbook:
-    def __init__(self, journal: Path, log: Path, columns: Sequence[str]) -> None:
+    def __init__(self, journal: Path, log: Path, columns: Sequence[str], identity: Row) -> None:
         self.journal, self.log, self.columns = journal, log, columns
+        journal.touch()
         self.rows = read_journal(journal)
         os.truncate(journal, journal.read_bytes().rfind(b"\n") + 1)
+        with suppress(NeigError):  # no log, or one spoilt past reading, has nothing to add
+            # A journal restored from a backup is older than the log, whose further trials must not be replayed.
+            journalled = set(map(trial_key, self.rows))
+            for row in read_log(log):
+                if trial_key(row) not in journalled:
+                    self.record(row | identity)
         self.is_copied = False  # whether the log holds every row but, at most, the one in play
         self.catch_up()
 
@@ -73,6 +101,14 @@ class Logbook:
 
     def _line(self, row: Row) -> str:
         return csv_line(row.get(column) for column in self.columns)
+
+
+def _plain(value: object) -> object:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _order_of_play(row: Row) -> tuple[bool, int, int]:
+    return row["phase"] != "training", row["block"], row["trial"]
 
 
 def _append(path: Path, text: str) -> None:

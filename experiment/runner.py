@@ -3,11 +3,12 @@
 import errno
 import gc
 import os
+import re
 import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from typing import Literal
 
@@ -19,7 +20,10 @@ from experiment.session import Session
 from experiment.stage import Stage, Stopped
 from experiment.trial import MISS_MARK
 from schedules.errors import NeigError
+from schedules.log_format import SessionInfo
 
+OFF = "off"
+_NAMED_TRIGGERS = ("space", "equal", "minus", "plus", "apostrophe", "quoteleft", "grave")
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")  # each system has some of them
 
 
@@ -34,6 +38,20 @@ class Rig:
     markers: str | None = None
     trigger: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.trigger and not re.fullmatch(rf"[a-oq-z0-9]|{OFF}|{'|'.join(_NAMED_TRIGGERS)}", self.trigger):
+            raise NeigError(
+                f"--trigger takes a digit, a letter other than P, or one of {', '.join(_NAMED_TRIGGERS)}."
+            )
+
+    def continuing(self, info: SessionInfo) -> "Rig":
+        """A resumed session keeps its markers and its trigger, unless they are given anew or turned off."""
+        before = info.runs[-1] if info.runs else {}
+        markers, trigger = (getattr(self, name) or before.get(name) for name in ("markers", "trigger"))
+        return replace(
+            self, markers=None if markers == OFF else markers, trigger=None if trigger == OFF else trigger
+        )
+
 
 def why_no_window() -> str | None:
     if find_spec("psychopy") is None:
@@ -45,10 +63,11 @@ def why_no_window() -> str | None:
 
 def run_session(booking: Booking, rig: Rig, choices: Sequence[str] | None = None) -> str | None:
     """With `choices`, an autopilot plays them. Returns why the session stopped early, if it did."""
+    rig = rig.continuing(booking.info)
     try:
         with open_stage(booking, rig, choices) as stage, _stopping_on_signals(stage):
             gc.freeze()  # a full collection of all that was imported would cost several frames
-            Session(booking, stage, rig.speed, rig.trigger).run()
+            Session(booking, stage, rig.speed, rig.trigger).run(markers=rig.markers)
     except Stopped as stop:
         return str(stop)
     except OSError as error:

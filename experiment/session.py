@@ -36,8 +36,10 @@ class Session:
         latest = max((row["onset"] + self.timing.trial for row in self.logbook.rows), default=0.0)
         self.origin = stage.clock.now() - max(elapsed, latest)
 
-    def run(self) -> None:
-        run = {"started": wall_time(), "speed": self.speed, "keyboard": self.stage.keyboard.name}
+    def run(self, **setup: object) -> None:
+        """`setup` is whatever else should be on record about this start."""
+        run = {"started": wall_time(), "speed": self.speed, "trigger": self.trigger, **setup}
+        run |= {"keyboard": self.stage.keyboard.name}
         self.info.runs.append(run | {"screen": self.stage.screen.describe(), "software": software_versions()})
         try:
             self._save()
@@ -114,11 +116,17 @@ class Session:
             Trial(stage, self.task, timing, row, self.keys, label, partial(self._commit, row)).play(onset)
             self.logbook.complete(self._for_the_log(row))
             n_played, misses, self.gap = n_played + 1, 0 if "choice" in row else misses + 1, ""
-            # After a stall that the trial's slack cannot absorb, keep the pace rather than rush to catch up.
-            stalled = row["onset"] - onset > timing.trial - timing.busy
-            onset = (row["onset"] if stalled else onset) + timing.trial
+            onset = self._next_onset(row)
         stage.markers.send(markers.STOP)
         return n_played, misses
+
+    def _next_onset(self, row: Row) -> float:
+        """The next point of the grid; but after a stall that the trial could not absorb, keep the pace."""
+        now, slack = self.stage.clock.now(), self.timing.trial - self.timing.busy
+        on_grid: float = row["onset_planned"] + self.timing.trial
+        if row["onset"] - row["onset_planned"] > slack or now > on_grid:
+            return max(now + slack, float(row["onset"]) + self.timing.trial)
+        return on_grid
 
     def _commit(self, row: Row) -> None:
         row["wall_time"] = wall_time(row["onset"] - self.stage.clock.now())

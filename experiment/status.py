@@ -9,11 +9,10 @@ import pandas as pd
 
 from experiment.devices import Row
 from experiment.folder import SessionFiles, sessions_in
-from experiment.logbook import read_journal
+from experiment.logbook import read_journal, read_log
 from experiment.payment import earnings
 from schedules.errors import NeigError
 from schedules.log_format import SessionInfo, onset_errors
-from schedules.tables import read_table
 
 _NUMBERS = ("reward", "onset", "onset_planned", "late_frames")
 
@@ -63,23 +62,16 @@ def folder_status(folder: Path) -> tuple[list[Summary], list[str]]:
     for path, info in sessions.items():
         files = SessionFiles(folder, path.stem)
         try:
-            rows = read_journal(files.journal) if files.journal.exists() else _rows_of_log(files.log)
+            rows = read_journal(files.journal) if files.journal.exists() else read_log(files.log)
             summaries.append(summarise(info, rows, not info.finished and files.is_running))
         except NeigError as error:
             problems.append(str(error))
-    problems += [
-        f"{log} has no JSON file beside it, so its task and payment are unknown."
-        for log in sorted(folder.glob("*_*_s[0-9]*.csv"))
-        if not log.name.endswith(".schedule.csv") and not log.with_suffix(".json").exists()
-    ]
+    logs = [*folder.glob("*.journal"), *folder.glob("*_*_s[0-9]*.csv")]
+    for info_file in sorted({log.with_suffix(".json") for log in logs if not log.stem.endswith(".schedule")}):
+        if info_file not in sessions and not any(str(info_file) in problem for problem in problems):
+            problems.append(
+                f"{info_file} is missing or damaged, so its session's task and payment are unknown."
+            )
     if not summaries and not problems:
         raise NeigError(f"{folder} holds no sessions.")
     return summaries, problems
-
-
-def _rows_of_log(path: Path) -> list[Row]:
-    table = read_table(path, ("phase", "trial", "choice"))
-    columns = {name: table.words(name) for name in ("phase", "choice", "best", "gap")}
-    log = pd.DataFrame(columns | {name: table.numbers(name) for name in ("trial", *_NUMBERS)})
-    rows: list[Row] = log.sort_values("trial").to_dict("records")
-    return rows

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from psychopy import core, logging, visual
-from pyglet import gl
+from pyglet import canvas, gl
 
 from stimuli.painter import Painter
 from stimuli.scenes import Scene, TrialScene
@@ -28,6 +28,8 @@ class RealClock:
 class RealScreen:
     def __init__(self, shapes: Iterable[str], centres: Iterable[str], windowed: bool, number: int) -> None:
         logging.console.setLevel(logging.ERROR)
+        if number >= (count := len(canvas.get_display().get_screens())):
+            raise ValueError(f"there is no --screen {number}; they go from 0 to {count - 1}")
         self._clock = RealClock()
         self._window = visual.Window(
             _WINDOW_SIZE, fullscr=not windowed, screen=number, color="black", units="height", winType="pyglet",
@@ -53,6 +55,7 @@ class RealScreen:
     def describe(self) -> dict[str, Any]:
         return {
             "size": [int(pixels) for pixels in self._window.size],
+            "number": int(self._window.screen),
             "fullscreen": bool(self._window.fullscr),
             "synchronised": self.synchronised,
             "refresh_hz": round(1 / self.frame, 2) if self.synchronised else None,

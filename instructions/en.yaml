@@ -23,12 +23,12 @@ pages:
       Rest the fingers of your right hand on the keys shown below.
 
       Press the key for the shape {{ "at" if place == "middle" else "on" }} the {{ place | word }}: “ {{ key }} ”
-    footer: ""
+    footer: "{% if refused %}That key cannot be used here.{% endif %}"
 
   key_test:
     title: Try your keys
     body: Press each key. The box in the same position should light up.
-    footer: "Enter: all is well.     R: set the keys again."
+    footer: "Enter: all is well.     Backspace: set the keys again."
 
   welcome:
     title: Welcome
@@ -93,7 +93,7 @@ pages:
   training_over:
     title: End of the practice
     body: Please call the experimenter, and ask any questions that you have.
-    footer: "Experimenter: press E."
+    footer: "Experimenter: press Tab."
 
   training_review:
     title: For the experimenter

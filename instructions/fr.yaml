@@ -23,12 +23,12 @@ pages:
       Posez les doigts de la main droite sur les touches indiquées ci-dessous.
 
       Appuyez sur la touche de la forme {{ "du" if place == "middle" else "de" }} {{ place | word }} : « {{ key }} »
-    footer: ""
+    footer: "{% if refused %}Cette touche ne peut pas servir ici.{% endif %}"
 
   key_test:
     title: Essayez vos touches
     body: Appuyez sur chaque touche. La case à la même position doit s’allumer.
-    footer: "Entrée : tout va bien.     R : redéfinir les touches."
+    footer: "Entrée : tout va bien.     Retour arrière : redéfinir les touches."
 
   welcome:
     title: Bienvenue
@@ -93,7 +93,7 @@ pages:
   training_over:
     title: Fin de l’entraînement
     body: Merci d’appeler la personne qui vous encadre et de lui poser vos questions.
-    footer: "Responsable de la séance : appuyez sur E."
+    footer: "Responsable de la séance : appuyez sur Tab."
 
   training_review:
     title: Responsable de la séance

@@ -21,7 +21,7 @@ from analysis.models.selection import Settings, select_model, select_models
 from analysis.reading.load import Hints, dataset_from_frame, load_dataset
 from analysis.reading.options import Rewards
 from analysis.report.curve_plots import overlay
-from analysis.report.document import write_document
+from analysis.report.document import remove_document, write_document
 from analysis.report.fit_report import fit_report
 from analysis.report.sections.comparison import ranking_figure
 from analysis.studies.population import Population
@@ -57,7 +57,11 @@ def load(
         dataset = load_dataset([Path(path) for path in _as_list(source)], hints)
     for note in dataset.notes:
         warnings.warn(note, stacklevel=2)
-    dataset.trials.attrs |= {"design": dataset.design, "unfinished": dataset.unfinished}
+    dataset.trials.attrs |= {
+        "design": dataset.design,
+        "unfinished": dataset.unfinished,
+        "notes": dataset.notes,
+    }
     return dataset.trials
 
 
@@ -103,6 +107,7 @@ def fit(
     for participant, reason in inquiry.fitted.unusable.items():
         warnings.warn(f"Participant '{participant}' is not fitted: {reason}.", stacklevel=2)
     if out is not None:
+        remove_document(Path(out))
         inquiry.write_tables(Path(out))
     return inquiry.fitted.table
 
@@ -120,7 +125,7 @@ def report(
     jobs: int | None = None,
 ) -> Path:
     """Do all that `neig fit` does, reusing any fits in `out`, and return the report's path."""
-    plan = Plan(exclude=exclude, holdout=holdout, hierarchical=hierarchical)
+    plan = Plan(exclude=_as_list(exclude), holdout=holdout, hierarchical=hierarchical)
     inquiry = _inquire(trials, models, parameters, FitSettings(seed=seed), Workers(jobs), out, plan)
     inquiry.write_tables(Path(out))
     return write_document(fit_report(inquiry), Path(out))
@@ -183,7 +188,11 @@ def _dataset(trials: pd.DataFrame) -> Dataset:
         )
     scale = design.rewards
     hints = Hints(design.task, None if design.task else (scale.min, scale.max, scale.step), design.options)
-    return replace(dataset_from_frame(trials, hints), unfinished=trials.attrs.get("unfinished", frozenset()))
+    dataset, known = dataset_from_frame(trials, hints), trials.attrs.get("notes", ())
+    new = tuple(note for note in dataset.notes if note not in known)
+    for note in new:
+        warnings.warn(note, stacklevel=3)
+    return replace(dataset, notes=(*known, *new), unfinished=trials.attrs.get("unfinished", frozenset()))
 
 
 def _inquire(

@@ -10,7 +10,7 @@ from schedules.counterbalancing import Condition, nth_condition
 from schedules.errors import NeigError
 from schedules.generate import generate_schedule
 from schedules.log_format import person_key
-from schedules.schedule_file import write_new_tables
+from schedules.schedule_file import stamped, write_new_tables
 from schedules.seeds import derive_seed
 from schedules.tables import read_table
 from schedules.task import Task
@@ -42,13 +42,15 @@ def draw_cohort(task: Task, n_participants: int, seed: int) -> Iterator[Assignme
             yield Assignment(f"p{number + 1:02}", session, condition, own_seed, schedule)
 
 
-def write_cohort(cohort: list[Assignment], folder: Path) -> None:
+def write_cohort(cohort: list[Assignment], task: Task, folder: Path) -> None:
     manifest = pd.DataFrame(
         {"participant": a.participant, "session": a.session, "file": a.file, "seed": a.seed}
         | a.condition._asdict()
         for a in cohort
     )
-    write_new_tables({folder / a.file: a.schedule for a in cohort} | {folder / MANIFEST: manifest})
+    write_new_tables(
+        {folder / a.file: stamped(a.schedule, task) for a in cohort} | {folder / MANIFEST: manifest}
+    )
 
 
 def find_schedule(path: Path, participant: str, session: int) -> Path:

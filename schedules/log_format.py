@@ -38,6 +38,8 @@ class SessionInfo(BaseModel):
     seed: int
     condition: Condition
     software: dict[str, str]
+    schedule_from: str = ""  # the file's name, if it was drawn beforehand
+    backup: str = ""
     language: str = ""
     details: dict[str, str] = {}  # group, age, handedness, note
     model: dict[str, Any] = {}  # who played, if not a person
@@ -46,6 +48,11 @@ class SessionInfo(BaseModel):
     debriefed: bool = False  # whether the closing pages were read
     runs: list[dict[str, Any]] = []  # screen, keys and speed, at the start and at each resumption
     payment: dict[str, Any] = {}
+
+    @property
+    def has_begun(self) -> bool:
+        """Whether anyone got through the key check."""
+        return any("keys" in run for run in self.runs)
 
     @property
     def stem(self) -> str:

@@ -8,8 +8,10 @@ import pandas as pd
 from schedules.controls import check_schedule
 from schedules.errors import NeigError
 from schedules.generate import TRAINING_BLOCKS, schedule_columns
+from schedules.seeds import derive_seed
 from schedules.tables import Table, csv_text, read_table, write_table
 from schedules.task import Task
+from schedules.task_file import BUILT_IN, DEFAULT_TASK, load_task
 
 _LANDMARKS = ("phase", "block", "trial", "episode", "best")
 
@@ -23,8 +25,23 @@ def write_new_tables(tables: dict[Path, pd.DataFrame]) -> None:
         write_table(table, path)
 
 
-def task_named_in(path: Path) -> str:
-    return next(iter(read_table(path, _LANDMARKS).text("task")), "")
+def stamped(schedule: pd.DataFrame, task: Task) -> pd.DataFrame:
+    """With a mark of the task's settings, since an edited copy of a task may have kept its name."""
+    return schedule.assign(settings=_mark(task))
+
+
+def task_of(path: Path) -> Task:
+    """The built-in task for which a schedule was drawn."""
+    table = read_table(path, _LANDMARKS)
+    name, mark = (next(iter(table.words(column)), "") for column in ("task", "settings"))
+    task = load_task(name or DEFAULT_TASK) if name in ("", *BUILT_IN) else None
+    if task is None or mark not in ("", _mark(task)):
+        raise NeigError(f"{path} was drawn for a task of your own. Give its file with --task.")
+    return task
+
+
+def _mark(task: Task) -> str:
+    return f"s{derive_seed(task.model_dump_json())}"
 
 
 def read_schedule(path: Path, task: Task, session: int = 1) -> pd.DataFrame:

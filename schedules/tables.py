@@ -39,6 +39,8 @@ class Table:
     origin: str
     cells: pd.DataFrame
     comma_is_decimal: bool = False
+    blank_rows: tuple[int, ...] = ()  # of empty cells, among the others
+    notes: tuple[str, ...] = ()
 
     def __contains__(self, column: str) -> bool:
         return column in self.cells.columns
@@ -66,11 +68,10 @@ class Table:
 
     def numbers(self, column: str) -> pd.Series:
         words = self.words(column).str.replace("−", "-")
-        with_comma = words[words.str.contains(",")]
-        if not self.comma_is_decimal and with_comma.str.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}").all():
-            self.refuse_any(
-                words.str.contains(","), column, "could have a decimal or a thousands comma; write it without"
-            )
+        mark = "." if self.comma_is_decimal else ","
+        is_marked = words.str.contains(mark, regex=False)
+        if words[is_marked].str.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}").all():
+            self.refuse_any(is_marked, column, f"is unclear: its '{mark}' could mark decimals or thousands")
         numbers = words.str.replace(",", ".").map(_to_float).astype(float)
         self.refuse_any((words != "") & ~np.isfinite(numbers), column, "is not a number")
         return numbers
@@ -110,7 +111,10 @@ def read_table(path: Path, landmarks: Collection[str]) -> Table:
     (_, header), *body = rows[early.index(max(early)) :]
     if len(header) > MAX_COLUMNS:
         raise NeigError(f"{path} has {len(header)} columns; the limit is {MAX_COLUMNS}.")
-    body = [(number, row) for number, row in body if row != header]  # files pasted one under another
+    blanks = [number for number, row in body if not any(row)]
+    body = [
+        (number, row) for number, row in body if any(row) and row != header
+    ]  # files pasted one under another
     width = max(position for position, name in enumerate(header) if name) + 1
     for number, row in body:
         if any(row[len(header) :]):
@@ -123,7 +127,9 @@ def read_table(path: Path, landmarks: Collection[str]) -> Table:
         columns=[column_name(name) for name in header[:width]],
         dtype=str,
     )
-    return Table(str(path), cells, comma_is_decimal=separator == ";")
+    return Table(
+        str(path), cells, separator == ";", tuple(n for n in blanks if body and body[0][0] < n < body[-1][0])
+    )
 
 
 def as_table(frame: pd.DataFrame, origin: str) -> Table:
@@ -212,9 +218,9 @@ def _read_workbook(path: Path, likeness: Callable[[list[str]], int]) -> Rows:
 
 
 def _filled_rows(rows: Iterable[Iterable[str]], path: Path) -> Rows:
-    filled = []
+    filled: Rows = []
     for number, row in enumerate(rows, 1):
-        if any(cells := [cell.strip() for cell in row]):
+        if any(cells := [cell.strip() for cell in row]) or (filled and len(cells) > 1):
             filled.append((number, cells))
         if len(filled) > MAX_ROWS + HEADER_WITHIN:
             raise NeigError(f"{path} has more than {MAX_ROWS:,} rows, which is the limit. Split it.")

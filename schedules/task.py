@@ -186,6 +186,8 @@ class Task(Settings):
             raise ValueError("symbols: each must be a different shape")
         if not len(set(self.keys)) == len(self.keys) == len(self.symbols):
             raise ValueError(f"keys: give {len(self.symbols)} different keys, from left to right")
+        if "p" in map(str.lower, self.keys):
+            raise ValueError("keys: P pauses the session, so choose another")
         if self.blocks > self.trials:
             raise ValueError(f"blocks: {self.blocks} is more than the {self.trials} trials")
         if self.payment.final_bonus and self.payment.final_draws > self.trials:

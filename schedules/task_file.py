@@ -11,6 +11,7 @@ from schedules.files import read_text
 from schedules.task import Task
 
 BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "tasks").glob("*.yaml"))}
+DEFAULT_TASK = "continuous"
 MAX_BYTES = 200_000
 
 

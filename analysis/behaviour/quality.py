@@ -79,7 +79,7 @@ def _measure(trials: pd.DataFrame, n_options: int) -> dict[str, float]:
     timed = "onset" in trials and "onset_planned" in trials
     return {
         "n_answered": len(answered),
-        "miss_rate": 1 - len(answered) / len(trials),
+        "miss_rate": (len(trials) - len(answered)) / len(trials),
         "accuracy": correct / len(judged) if len(judged) else np.nan,
         "p_chance": stats.binom.sf(correct - 1, len(judged), 1 / n_options) if len(judged) else np.nan,
         "side_bias": sides.value_counts(normalize=True).max() - 1 / n_options,

@@ -2,26 +2,32 @@
 
 from collections.abc import Sequence
 
+from analysis.comparison.learning import RANDOM, Learning
 from analysis.comparison.ranking import Comparison
 from analysis.comparison.verdict import MIN_GROUP
 
 _CONVINCING = 0.95
 
 
-def state_finding(comparison: Comparison, learns: bool) -> list[str]:
+def state_finding(comparison: Comparison, learning: Learning) -> list[str]:
     """A headline, and sentences that qualify it."""
     winner, n = comparison.winner, comparison.n_participants
     whom = "this participant" if n == 1 else f"these {n} participants"
-    if not learns:
-        return [
-            "No model of learning is supported.",
-            f"For {whom}, none fits clearly better than a player who ignores the rewards.",
+    blind = "a player who ignores the rewards and merely favours or repeats an option"
+    if comparison.models == [RANDOM]:
+        return ["No model of learning was fitted, so nothing is compared."]
+    if not learning.in_the_group:
+        sentences = [
+            f"No model of learning is supported{' for the group as a whole' * bool(learning.n_learners and n > 1)}.",
+            f"For {whom}, the best does not fit clearly better than {blind}.",
         ]
+        if learning.n_learners and n > 1:
+            sentences.append(
+                f"Taken one by one, {learning.n_learners} of them do fit some learner clearly better."
+            )
+        return sentences
     if len(comparison.models) == 1:
-        return [
-            f"Only {winner} was fitted, so nothing is compared.",
-            "It predicts the choices better than chance.",
-        ]
+        return [f"Only {winner} was fitted, so nothing is compared.", f"It does fit better than {blind}."]
 
     if rivals := comparison.not_separated:
         sentences = [f"{winner} has the lowest BIC, but these data cannot separate it from {join(rivals)}."]

@@ -1,6 +1,5 @@
 """Compare models from a table of fits."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -12,8 +11,6 @@ from analysis.comparison.random_effects import Frequencies, select
 from analysis.comparison.verdict import MIN_GROUP, judge
 from analysis.statistics import holm, mean_test
 from schedules.errors import NeigError
-
-RANDOM = "random"
 
 
 @dataclass(frozen=True)
@@ -49,6 +46,8 @@ def compare_models(fits: pd.DataFrame, families: Mapping[str, str]) -> Compariso
         raise NeigError(
             "The fits hold a participant and model twice. Give each variant of a model its own name."
         )
+    if "n_trials" in fits and (uneven := fits.groupby("participant")["n_trials"].nunique() > 1).any():
+        raise NeigError(f"The models of participant '{uneven.idxmax()}' were fitted to different trials.")
     order = fits.groupby("model", sort=False)["bic"].mean().sort_values(kind="stable").index
     bic = fits.pivot(index="participant", columns="model", values="bic")[order]
     if bic.isna().any(axis=None):
@@ -73,14 +72,6 @@ def compare_models(fits: pd.DataFrame, families: Mapping[str, str]) -> Compariso
         by_model.omnibus_risk,
         len(bic),
     )
-
-
-def beats_chance(fits: pd.DataFrame, comparison: Comparison, n_options: int) -> bool:
-    """Whether the winner beats a player who ignores rewards: `random` if it was fitted, or else a fair die."""
-    if RANDOM in comparison.models:
-        return RANDOM in comparison.beaten
-    own = fits[fits["model"] == comparison.winner]
-    return judge(np.column_stack([2 * own["n_trials"] * math.log(n_options), own["bic"]])).beaten == [0]
 
 
 def _frequency_columns(found: Frequencies) -> dict[str, object]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from analysis.fitting.cohort import Fitter
+from analysis.fitting.cohort import MIN_ANSWERED, Fitter
 from analysis.fitting.estimates import estimates_of
 from analysis.history import History
 from analysis.models.learner import Likelihood
@@ -13,13 +13,20 @@ from analysis.models.selection import Candidate
 from schedules.errors import NeigError
 
 
+def early_trials(histories: Mapping[str, History], share: float) -> dict[str, History]:
+    if not 0 < share < 1:
+        raise NeigError(f"The share of trials held out must lie between 0 and 1, not {share:g}.")
+    early = {name: history.first(round(len(history) * (1 - share))) for name, history in histories.items()}
+    if all(history.n_answered < MIN_ANSWERED for history in early.values()):
+        raise NeigError(f"--holdout would leave no one the {MIN_ANSWERED} trials that a fit needs.")
+    return early
+
+
 def holdout_scores(
     histories: Mapping[str, History], candidates: Sequence[Candidate], fitter: Fitter, share: float
 ) -> pd.DataFrame:
     """Fit all but the last `share` of each participant's trials. Learning runs on through the rest."""
-    if not 0 < share < 1:
-        raise NeigError(f"The share of trials held out must lie between 0 and 1, not {share:g}.")
-    early = {name: history.first(round(len(history) * (1 - share))) for name, history in histories.items()}
+    early = early_trials(histories, share)
     fits = fitter.fit(early, candidates, "Fitting early trials").table
     rows = []
     for candidate in candidates:

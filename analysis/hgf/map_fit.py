@@ -80,8 +80,10 @@ def fit_map(
     best = _minimise(cost, means, np.sqrt(variances))
     if cost(best) >= _IMPOSSIBLE:
         raise NeigError("The classic rule fails on these inputs at every start. Try rule='enhanced'.")
-    hessian = _hessian(cost, best)
-    is_peak = bool((np.linalg.eigvalsh(hessian) > 0).all()) and np.abs(hessian).max() < _IMPOSSIBLE
+    for step in (0.001, 0.01, 0.05):  # clipped predictions leave small kinks, which a longer step rides over
+        hessian = _hessian(cost, best, step)
+        if is_peak := (np.linalg.eigvalsh(hessian) > 0).all() and np.abs(hessian).max() < _IMPOSSIBLE:
+            break
     errors = np.sqrt(np.diag(np.linalg.inv(hessian))) if is_peak else np.full(len(free), np.nan)
     volume = 0.5 * (len(free) * math.log(2 * math.pi) - np.linalg.slogdet(hessian)[1]) if is_peak else np.nan
     named = [dict(zip(free, values.tolist(), strict=True)) for values in (best, errors)]
@@ -102,7 +104,7 @@ def _minimise(cost: Callable[[Floats], float], means: Floats, sds: Floats) -> Fl
     return best
 
 
-def _hessian(cost: Callable[[Floats], float], x: Floats, h: float = 1e-3) -> Floats:
+def _hessian(cost: Callable[[Floats], float], x: Floats, h: float) -> Floats:
     steps, hessian = h * np.eye(len(x)), np.empty((len(x), len(x)))
     for i, j in zip(*np.triu_indices(len(x)), strict=True):
         a, b = steps[i], steps[j]

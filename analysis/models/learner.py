@@ -20,12 +20,13 @@ from schedules.errors import NeigError
 
 
 class Learner:
-    """With `trusted`, steps are compiled in the fastest way, which forbids them to make new arrays."""
+    """`source` is the file of a lab's model. Its steps may make new arrays, which ours give up for speed."""
 
-    def __init__(self, model: Model, design: Design, overrides: Overrides, trusted: bool = True) -> None:
+    def __init__(self, model: Model, design: Design, overrides: Overrides, source: str = "") -> None:
         if reason := model.why_not(design):
             raise NeigError(f"The model '{model.name}' does not apply to these data: {reason}.")
-        self.model, self.design, self.trusted, self.name = model, design, trusted, model.name
+        self.model, self.design, self.name = model, design, model.name
+        self.may_allocate = bool(source)
         self.space = Space(model.choice_rule, model.learner_parameters(design), overrides)
         self.task = (design.rewards.grid, design.distributions)
         self.n_params = len(self.space.free) - model.redundant(self.space.free_names)
@@ -36,7 +37,9 @@ class Learner:
             "drift": model.drift,
             "n_options": design.n_options,
             "n_outputs": len(model.outputs),
-            "record": str(self.space.dtype),  # not read by any step, but part of each kernel's name
+            # Read by no step, but part of each kernel's name:
+            "record": str(self.space.dtype),
+            "source": source,
         }
         self._kernels: dict[Function, Function] = {}
 
@@ -50,7 +53,7 @@ class Learner:
     def kernel(self, driver: Function, **more: Function) -> Function:
         """`driver`, compiled around this model's steps."""
         if driver not in self._kernels:
-            self._kernels[driver] = compile_kernel(driver, self.bindings | more, not self.trusted)
+            self._kernels[driver] = compile_kernel(driver, self.bindings | more, self.may_allocate)
         return self._kernels[driver]
 
     def rule_kernel(self, driver: Function) -> Function:

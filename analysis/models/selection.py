@@ -116,4 +116,4 @@ def _learner(candidate: Candidate) -> Learner:
         return Learner(BUILT_IN[candidate.name], candidate.design, dict(candidate.overrides))
     model = candidate.file.models()[candidate.name]
     with candidate.file.explaining():
-        return Learner(model, candidate.design, dict(candidate.overrides), trusted=False)
+        return Learner(model, candidate.design, dict(candidate.overrides), candidate.file.source)

@@ -23,6 +23,7 @@ ALIASES = {
     "onset": (),
     "block": (),
 }
+_MISS = r"miss|time.?out|no.?resp|too.?(?:slow|late)"
 _BIDS_ENTITY = re.compile(r"(?:^|_)(sub|ses|task|run)-([A-Za-z0-9+]+)")
 
 
@@ -50,6 +51,10 @@ def standardise(table: Table, columns: Mapping[str, str], path: Path | None) -> 
         table = _builder_trials(table, counters, columns.get("trial"))
     if path and path.name.endswith("_events.tsv"):
         table = _bids_trials(table, path)
+    if table.blank_rows and "participant" not in table and "trial" not in table:
+        table.refuse(
+            table.blank_rows[0], "it is empty, which may or may not be a miss. Write NA, or remove it"
+        )
     if "participant" not in table:
         if path is None:
             raise NeigError(f"{table.origin} has no column 'participant'.")
@@ -96,8 +101,6 @@ def _builder_trials(table: Table, counters: list[str], trial_column: str | None)
             "Name the loop to fit with --column trial=LOOP.thisN."
         )
     table = table.rows(pd.concat([table.words(name) != "" for name in shared], axis=1).all(axis=1))
-    if "trial" in table and not trial_column:
-        return table
     if "thisrow.t" in table and table.numbers("thisrow.t").notna().all():
         order = table.numbers("thisrow.t").rank(method="dense").astype(int)
     else:  # Builder writes the outer loop's columns first
@@ -106,6 +109,12 @@ def _builder_trials(table: Table, counters: list[str], trial_column: str | None)
             table.refuse_any(
                 order.diff() < 0, shared[-1], "is out of order; restore the rows' original order"
             )
+    if (
+        "trial" in table and not trial_column
+    ):  # a column of the conditions file, which Builder may have shuffled
+        shuffled = table.numbers("trial")[order.sort_values(kind="stable").index].diff() < 0
+        table.refuse_any(shuffled, "trial", f"is not the order of play. Give --column trial={shared[-1]}")
+        return table
     return replace(table, cells=table.cells.assign(trial=order.astype(str)))
 
 
@@ -114,7 +123,10 @@ def _bids_trials(table: Table, path: Path) -> Table:
     entities = dict(_BIDS_ENTITY.findall(path.name))
     if "trial_type" in table:
         kinds = table.words("trial_type")
-        table = table.rows(kinds.isin(kinds[(table.words("choice") != "") | (table.words("reward") != "")]))
+        played = kinds.isin(kinds[(table.words("choice") != "") | (table.words("reward") != "")])
+        played |= kinds.str.contains(_MISS)
+        note = f"Events that are not trials were left out: {', '.join(sorted(kinds[~played].unique()))}."
+        table = replace(table.rows(played), notes=() if played.all() else (note,))
     session = " run ".join(entities[key] for key in ("ses", "run") if key in entities)
     known = {"participant": entities.get("sub"), "session": session, "task": entities.get("task")}
     cells = table.cells.assign(

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from analysis.reading.dialects import ALIASES, landmarks, standardise
-from analysis.reading.parsing import label
+from analysis.reading.parsing import is_ours, label
 from schedules.distributions import RewardScale
 from schedules.errors import NeigError
 from schedules.files import read_text
@@ -17,7 +17,6 @@ from schedules.task import Task
 
 BIDS_DESIGN = Path("code", "neig-design.json")
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
-_RESULT_COLUMNS = ("model", "log_likelihood")
 
 
 class StoredDesign(BaseModel):
@@ -40,7 +39,14 @@ class TrialFile:
         return self.info.task if self.info else self.stored.task if self.stored else None
 
 
-def read_files(paths: Sequence[Path], columns: Mapping[str, str], notes: list[str]) -> Iterator[TrialFile]:
+def read_files(paths: Sequence[Path], columns: Mapping[str, str], notes: list[str]) -> list[TrialFile]:
+    """Each file once, however many of the paths lead to it."""
+    files = {Path(file.table.origin).resolve(): file for file in _find(paths, columns, notes)}
+    notes += dict.fromkeys(note for file in files.values() for note in file.table.notes)
+    return list(files.values())
+
+
+def _find(paths: Sequence[Path], columns: Mapping[str, str], notes: list[str]) -> Iterator[TrialFile]:
     for path in paths:
         if not path.exists():
             raise NeigError(f"There is no file or folder {path}.")
@@ -66,7 +72,11 @@ def _scan(folder: Path, columns: Mapping[str, str], notes: list[str]) -> Iterato
                 raise
             skipped.append(path)
             continue
-        if table is None or any(name in table for name in _RESULT_COLUMNS):
+        if (
+            table is None
+            or "probability_chosen" in table
+            or ("model" in table and not _has(table, columns, "choice"))
+        ):
             continue
         if has_info or _is_log(table):
             logs.append((table, path))
@@ -104,12 +114,33 @@ def _complete(table: Table, path: Path, columns: Mapping[str, str]) -> TrialFile
         table = replace(
             table, cells=table.cells.assign(participant=info.participant)
         )  # Excel makes 007 into 7
-    stored = _stored_design(path) if path.name.endswith("_events.tsv") else None
+    if info:
+        numbers = table.rows(table.words("phase") != "training").whole_numbers("trial").sort_values()
+        table.refuse_any(
+            numbers.diff() > 1, "trial", "follows a gap. Restore the log, or rebuild it with --resume"
+        )
+    is_bids = path.name.endswith("_events.tsv")
+    table, stored = (_with_bids_group(table, path), _stored_design(path)) if is_bids else (table, None)
     return TrialFile(table, info, stored, lacks_info=_is_log(table) and not info and not stored)
 
 
 def _is_log(table: Table) -> bool:
-    return all(name in table for name in ("source", "phase", "choice"))
+    return "phase" in table and "choice" in table and is_ours(table)
+
+
+def _with_bids_group(table: Table, events: Path) -> Table:
+    listing = next(
+        (p for folder in events.resolve().parents[:4] if (p := folder / "participants.tsv").is_file()), None
+    )
+    if listing is None or "group" in table:
+        return table
+    people = read_table(listing, ("participant_id",))
+    own = people.text("group")[people.text("participant_id") == events.name.partition("_")[0]]
+    return (
+        replace(table, cells=table.cells.assign(group=own.iloc[0]))
+        if "group" in people and len(own)
+        else table
+    )
 
 
 def _stored_design(events: Path) -> StoredDesign | None:

@@ -40,7 +40,7 @@ class Hints:
 
 def load_dataset(paths: Sequence[Path], hints: Hints) -> Dataset:
     notes: list[str] = []
-    return _assemble(list(read_files(paths, parse_columns(hints.columns), notes)), hints, notes)
+    return _assemble(read_files(paths, parse_columns(hints.columns), notes), hints, notes)
 
 
 def dataset_from_frame(frame: pd.DataFrame, hints: Hints) -> Dataset:

@@ -4,7 +4,7 @@ from typing import NoReturn
 
 import pandas as pd
 
-from analysis.reading.parsing import MAX_SESSION_TRIALS, natural_key
+from analysis.reading.parsing import MAX_SESSION_TRIALS, label, natural_key
 from schedules.errors import NeigError
 from schedules.log_format import person_key
 
@@ -26,14 +26,15 @@ def in_order(trials: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
             "there, add a session column (or --column session=NAME); if not, number the trials through "
             "and remove any duplicate row",
         )
+    _refuse_contrary_onsets(trials)
+    if unnumbered := _unnumbered(trials["session"]):
+        notes.append(f"The sessions are taken to have come in this order: {', '.join(unnumbered)}.")
     trials = trials.sort_values([*_SESSION, "trial"], key=_sort_key).reset_index(drop=True)
     sessions = trials.groupby(_SESSION, sort=False)
     if sessions.size().max() > MAX_SESSION_TRIALS:
         refuse(trials.iloc[sessions.cumcount().argmax()], f"a session may have {MAX_SESSION_TRIALS:,} trials")
     if (skips := sessions["trial"].diff() > 1).any():
         trial = trials[skips].iloc[0]
-        if trial.get("source"):
-            refuse(trial, f"trial {trial['trial'] - 1} is missing from this log. Restore it from the backup")
         notes.append(
             f"Trial numbers skip in {skips.sum()} places (first at {trial['file']}, row {trial['row']}). "
             "The rows given are taken as consecutive; to mark a missed trial, keep its row with no choice."
@@ -44,13 +45,43 @@ def in_order(trials: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
 def _sort_key(column: pd.Series) -> pd.Series:
     if column.name == "trial":
         return column
-    return column.map({name: rank for rank, name in enumerate(sorted(column.unique(), key=natural_key))})
+    names = (column.name == "session" and _unnumbered(column)) or sorted(column.unique(), key=natural_key)
+    return column.map({name: rank for rank, name in enumerate(names)})
+
+
+def _unnumbered(sessions: pd.Series) -> list[str]:
+    """Names such as pre and post, as they first appear; none if the sessions have numbers to go by."""
+    names = list(sessions.unique())
+    return names if len(names) > 1 and not all(any(map(str.isdecimal, name)) for name in names) else []
+
+
+def _refuse_contrary_onsets(trials: pd.DataFrame) -> None:
+    if "onset" in trials:
+        steps = trials.groupby(["file", *_SESSION])[["onset", "trial"]].diff()
+        only_forward = ~(steps["onset"] <= 0).groupby([trials[key] for key in ("file", *_SESSION)]).transform(
+            "any"
+        )
+        if (back := only_forward & (steps["onset"] > 0) & (steps["trial"] < 0)).any():
+            refuse(
+                trials[back].iloc[0],
+                "the trial number goes back while the onset goes on. Renumber or remove it",
+            )
 
 
 def _unify_names(trials: pd.DataFrame) -> pd.DataFrame:
     names = sorted(trials["participant"].unique())
     spelling = {person_key(name): name for name in names}
     trials = trials.assign(participant=trials["participant"].map({n: spelling[person_key(n)] for n in names}))
+    firsts = trials.drop_duplicates("participant")
+    firsts = (
+        firsts[firsts["source"] == ""] if "source" in firsts else firsts
+    )  # a log's JSON file keeps its ID
+    if (alike := firsts["participant"].map(label).duplicated()).any():
+        trial = firsts[alike].iloc[0]
+        refuse(
+            trial,
+            f"participant '{trial['participant']}' has another's number, written otherwise. Use one ID each",
+        )
     if "group" in trials:
         group = trials["group"].mask(trials["group"] == "")
         first = group.groupby(trials["participant"]).transform("first")

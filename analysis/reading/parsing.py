@@ -2,16 +2,18 @@
 
 import re
 import unicodedata
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
-from schedules.log_format import TIME_COLUMNS
+from schedules.log_format import TIME_COLUMNS, Source
 from schedules.tables import EMPTY, Table
 
 MAX_SESSION_TRIALS = 100_000
-_NUMBER_COLUMNS = ("rt", "episode", *TIME_COLUMNS, "late_frames")
-_WORD_COLUMNS = ("source", "task", "phase", "prime", "side", "gap")
+_NUMBERS, _WORDS = ("rt", "onset"), ("task", "side")
+# Another lab's column of one of these names may mean anything.
+_LOG_NUMBERS, _LOG_WORDS = ("episode", *TIME_COLUMNS, "late_frames"), ("source", "phase", "prime", "gap")
 _NOT_FITTED = ("training", "practice")
 
 
@@ -33,10 +35,10 @@ def parse_trials(table: Table) -> pd.DataFrame:
 
     trials["trial"] = table.whole_numbers("trial") if "trial" in table else np.nan
     trials["rt"] = np.nan
-    for column in _NUMBER_COLUMNS:
+    for column in _NUMBERS + _LOG_NUMBERS * is_ours(table):
         if column in table:
             trials[column] = table.numbers(column)
-    for column in _WORD_COLUMNS:
+    for column in _WORDS + _LOG_WORDS * is_ours(table):
         if column in table:
             trials[column] = table.words(column)
     if "block" in table:
@@ -49,6 +51,10 @@ def parse_trials(table: Table) -> pd.DataFrame:
         if what in ("reward", "rank") and option in options:
             trials[column] = table.numbers(column)
     return trials.assign(file=table.origin, row=trials.index).reset_index(drop=True)
+
+
+def is_ours(table: Table) -> bool:
+    return bool(table.words("source").isin(get_args(Source)).any())
 
 
 def label(word: str) -> str:

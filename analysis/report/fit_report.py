@@ -28,7 +28,7 @@ def fit_report(inquiry: Inquiry) -> Document:
     n, n_left_out = len(data.participants), len(inquiry.dataset.participants) - len(data.participants)
     who = ("simulated player" if data.is_simulated else "participant") + "s" * (n > 1)
     setting = f"the task “{design.task.name}”" if design.task else f"{design.n_options} options"
-    lead = [*inquiry.finding, winner_outcome(inquiry) if inquiry.learns else ""]
+    lead = [*inquiry.finding, winner_outcome(inquiry) if inquiry.learning.in_the_group else ""]
     if data.is_simulated:
         lead.append("These data are simulated: wherever this report says “people”, read “simulated players”.")
     if n_left_out:

@@ -42,4 +42,7 @@ class Population:
             )
         estimates = read_estimates(own, candidate.design, [candidate])
         pool = [estimates[i].vector for i in generator(seed, "pool").permutation(len(estimates))]
-        return simulate_players(candidate, seats, seed, pool=pool)
+        space, fixed = candidate.learner.space, {name: v for name, v in candidate.overrides if v is not None}
+        return simulate_players(
+            candidate, seats, seed, pool=[space.vector(space.named(v) | fixed) for v in pool]
+        )

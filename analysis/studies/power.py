@@ -21,7 +21,7 @@ from schedules.seeds import generator
 
 ENOUGH = 0.8
 MAX_COHORT = 2_000
-_POOLS, _STUDIES = 40, 200  # redrawn pools, and studies from each
+_POOLS, _STUDIES = 150, 100  # redrawn pools, and studies from each
 
 
 def power_table(
@@ -73,7 +73,7 @@ def _estimate(
         named = np.array([-1 if verdict.not_separated else verdict.winner for verdict in verdicts])
         return np.array([(named == true).mean(), ((named != true) & (named >= 0)).mean()])
 
-    power, wrong = outcomes(bic, 10 * _STUDIES)
+    power, wrong = outcomes(bic, 40 * _STUDIES)
     redrawn = [outcomes(rng.choice(bic, len(bic)), _STUDIES)[0] for _ in range(_POOLS)]
     # Where every draw agrees, the pool's size still limits what is known.
     ends = [*np.quantile(redrawn, [0.025, 0.975]), *wilson_interval(power * len(bic), len(bic))]

@@ -43,7 +43,7 @@ def schedule(
     from schedules.controls import check_schedule
     from schedules.generate import generate_schedule
     from schedules.picture import draw_schedule
-    from schedules.schedule_file import write_new_tables
+    from schedules.schedule_file import stamped, write_new_tables
     from schedules.task_file import load_task
 
     loaded = load_task(task)
@@ -51,10 +51,10 @@ def schedule(
         raise NeigError("Give --out FILE.csv for one schedule, or --participants N --out DIR for a cohort.")
     if participants is None:
         drawn = {out: generate_schedule(loaded, seed, session)}
-        write_new_tables(drawn)
+        write_new_tables({out: stamped(drawn[out], loaded)})
     else:
         cohort = list(draw_cohort(loaded, participants, seed))
-        write_cohort(cohort, out)
+        write_cohort(cohort, loaded, out)
         drawn = {out / assignment.file: assignment.schedule for assignment in cohort}
 
     for number, (path, table) in enumerate(drawn.items()):
@@ -65,8 +65,7 @@ def schedule(
             if number == 0 or not check.passed:
                 print(f"  {'ok    ' if check.passed else 'FAILED'}  {check.control}: {check.found}")
     if participants:
-        print(
-            f"{out / MANIFEST} says whose each is. Start one with: neig run --participant p01 --schedule {out}"
-        )
+        print(f"{out / MANIFEST} says whose each is. Start one with:")
+        print(f"neig run --participant p01 --task {task} --schedule {out}")
     elif loaded.sessions > session:
         print(f"For the next session, repeat with the same seed and --session {session + 1}.")

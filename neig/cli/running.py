@@ -78,6 +78,8 @@ def hold_session(
     from experiment.status import summarise
 
     with book(request) as booking:
+        for notice in booking.notices:
+            note(notice)
         if booking.info.debriefed:
             booking.save()
             note("This session is finished; nothing is left to play.")
@@ -87,8 +89,12 @@ def hold_session(
                 if reason := run_session(booking, rig, choices):
                     note(f"The session stopped: {reason}.")
             finally:
-                if booking.info.runs and not booking.info.finished:
+                if booking.info.has_begun and not booking.info.finished:
                     note("Every finished trial is saved. To go on, repeat the command with --resume.")
+        if not booking.info.has_begun:
+            raise NeigError(
+                "The session ended before its key check, so nothing is kept and the ID is still free."
+            )
         if booking.info.task.other_participant.shown and not booking.info.debriefed:
             note(
                 "If they leave now, tell the participant that any 'other participant' they saw was a program."
@@ -122,6 +128,9 @@ def status(
 
 
 def check(
+    data: Annotated[
+        Path, Option(metavar="DIR", help="Where logs will go, since its disk must keep up.")
+    ] = Path("data"),
     windowed: Windowed = False,
     screen: ScreenNumber = 0,
     keyboard: Backend = "auto",
@@ -130,6 +139,7 @@ def check(
 ) -> None:
     """Is this computer fit to run participants?"""
     from experiment.checkup import Finding, check_keys, rehearse
+    from experiment.folder import check_writable
     from experiment.runner import Rig, why_no_window
 
     if reason := why_no_window():
@@ -140,7 +150,8 @@ def check(
         *["--windowed"] * windowed,
         *(["--markers", markers] if markers else []),
     ]
-    with tempfile.TemporaryDirectory() as folder:
+    check_writable(data)
+    with tempfile.TemporaryDirectory(prefix=".check-", dir=data, ignore_cleanup_errors=True) as folder:
         rig = Rig(windowed, screen, keyboard=keyboard)
         findings = [check_keys(rig, Path(folder)) if keys else Finding("Keys", "warning", "not tested")]
         note("Rehearsing a short session. Its window will close once, on purpose.")

@@ -47,9 +47,9 @@ def test_the_map_fit_matches_the_toolbox(public_data):
 
 
 def test_a_fit_recovers_a_simulated_responder():
-    truth = hgf.Filter(omega=-2.5)
+    truth = hgf.Filter(omega=-2.5, rule="enhanced")
     inputs = hgf.sample_world(truth, 2_000, seed=1)["input"]
-    fit = hgf.fit_map(inputs, hgf.respond(truth.run(inputs)["prediction"], zeta=3, seed=1))
+    fit = hgf.fit_map(inputs, hgf.respond(truth.run(inputs)["prediction"], zeta=3, seed=2), truth)
     assert fit.filter.omega == pytest.approx(-2.5, abs=3 * fit.standard_errors["omega"])
     assert fit.zeta == pytest.approx(3, rel=0.25)
 

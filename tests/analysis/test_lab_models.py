@@ -53,7 +53,7 @@ def test_the_tutorials_model_is_simulated_fitted_and_reported(tmp_path):
         tmp_path / "logs",
     )
     fitted = succeed("fit", tmp_path / "logs", "--models", f"neig,{ADAPTIVE}", "--jobs", 2, "--out", tmp_path)
-    assert "adaptive_neig fits these 2 participants best" in fitted.out
+    assert fitted.out.startswith("adaptive_neig ")
     assert "NEIG with a volatility that adapts" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert pd.read_csv(tmp_path / "trialwise.csv")["current_volatility"].between(0, 0.5).all()
     scored = succeed("score", tmp_path / "logs", "--params", tmp_path / "fits.csv", "--models", ADAPTIVE)

@@ -16,7 +16,7 @@ from schedules.errors import NeigError
 from schedules.task_file import load_task
 from tests.support.cohorts import REFERENCE, candidate, reference
 
-EXPECTED = pd.read_csv(REFERENCE / "likelihoods.csv", float_precision="round_trip")
+EXPECTED = pd.read_csv(REFERENCE / "likelihoods.csv")
 CASES = [
     (task, name)
     for task in ("continuous", "three-option")

@@ -81,9 +81,12 @@ def test_bids_events_of_another_lab(tmp_path):
         path = tmp_path / "sub-01" / "func" / f"sub-01_task-x_run-0{run}_events.tsv"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(
-            "onset\ttrial_type\tchoice\treward\n0\trest\tn/a\tn/a\n2\tgo\ta\t1\n4\tgo\tn/a\tn/a\n6\tgo\tb\t0\n"
+            "onset\ttrial_type\tchoice\treward\n0\trest\tn/a\tn/a\n2\tgo\ta\t1\n4\tmiss\tn/a\tn/a\n6\tgo\tb\t0\n"
         )
-    history = load_dataset([tmp_path], HINTS).histories["01"]
+    (tmp_path / "participants.tsv").write_text("participant_id\tgroup\nsub-01\tpatient\n")
+    dataset = load_dataset([tmp_path], HINTS)
+    assert (dataset.groups, dataset.notes[0][-5:]) == ({"01": "patient"}, "rest.")
+    history = dataset.histories["01"]
     assert (history.choices.tolist(), history.bounds.tolist()) == ([0, -1, 1] * 2, [0, 3, 6])
 
 
@@ -166,7 +169,7 @@ def test_a_folder_gives_its_people_and_says_what_it_leaves_out(tmp_path):
     hold(tmp_path, task=small_discrete(), backup=tmp_path / "backup")
     hold(tmp_path, task=small_discrete(), session=2)
     hold(tmp_path, participant="trial-run", source="pilot")
-    (tmp_path / "fits.csv").write_text("participant,model,choice,reward\np01,rl,circle,1\n")
+    (tmp_path / "fits.csv").write_text("participant,choice,reward,probability_chosen\np01,circle,1,0.5\n")
     dataset = load_dataset([tmp_path], Hints())
     assert dataset.histories["p01"].bounds.tolist() == [0, 80, 160]
     assert dataset.participants == ["p01"]
@@ -199,5 +202,29 @@ def test_a_log_without_its_json_takes_a_task(tmp_path):
 def test_a_row_deleted_from_a_log_is_noticed(tmp_path):
     log = hold(tmp_path).files.log
     pd.read_csv(log).drop(index=4).to_csv(log, index=False)
-    with pytest.raises(NeigError, match="trial 5 is missing"):
+    with pytest.raises(NeigError, match="trial '6' follows a gap"):
         load_dataset([log], Hints())
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("choice;reward\na;1.250\nb;12,5\n", "row 2: .*decimals or thousands"),
+        ("participant,choice,reward\n01,a,1\n1,b,0\n", "row 3: participant '1' has another's number"),
+        ("choice,reward\na,1\n,\nb,0\n", "row 3: it is empty"),
+        ("trial,onset,choice,reward\n3,1,a,1\n1,2,b,0\n2,3,b,0\n", "row 3: the trial number goes back"),
+        ("trial,t.thisN,choice,reward\n3,0,a,1\n1,1,b,0\n2,2,b,0\n", "row 3: .*not the order of play"),
+    ],
+    ids=range(5),
+)
+def test_quieter_ambiguities_are_refused_too(tmp_path, content, message):
+    with pytest.raises(NeigError, match=message):
+        read(tmp_path, content)
+
+
+def test_a_file_named_twice_is_read_once_whatever_its_other_columns(tmp_path):
+    rows = ["session,choice,reward,press,source,model", "pre,a,1,left,web,x", "post,b,0,right,web,x"]
+    (path := tmp_path / "p1.csv").write_text("\n".join(rows))
+    dataset = load_dataset([tmp_path, path], HINTS)
+    assert dataset.trials["session"].tolist() == ["pre", "post"]
+    assert "pre, post" in dataset.notes[0]

@@ -3,6 +3,7 @@ import os
 import re
 import subprocess
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -41,6 +42,16 @@ def test_nothing_is_claimed_of_random_players(models, settings):
     assert inquire("random", 6, models, **settings).finding[0] == "No model of learning is supported."
 
 
+@pytest.mark.parametrize("models", [["random", "rl"], ["rl"]])
+def test_a_mere_liking_for_one_option_is_not_learning(models):
+    rng = np.random.default_rng(0)
+    noise = {"choice": rng.choice(["a", "b"], 2400, p=[0.7, 0.3]), "reward": rng.integers(1, 100, 2400)}
+    trials = pd.DataFrame({"participant": np.arange(12).repeat(200)} | noise)
+    dataset = dataset_from_frame(trials, Hints(rewards="1:99"))
+    inquiry = Inquiry(dataset, select_models(dataset.design, models), Fitter(workers=Workers(1)))
+    assert inquiry.finding[0] == "No model of learning is supported."
+
+
 def test_rivals_that_cannot_be_separated_are_named():
     inquiry = inquire("rl", 5, ["random", "rl", "rl_forget"])
     twins = pd.concat([inquiry.fits, inquiry.fits.query("model == 'rl'").assign(model="twin")])
@@ -53,10 +64,10 @@ def test_rivals_that_cannot_be_separated_are_named():
 def report(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     trials, _ = neig.simulate("discrete", "nrl", participants=7)
-    trials = trials[trials["trial"] <= 250].replace({"participant": HOSTILE})
-    trials.drop(columns="source").assign(
-        group=(trials["participant"] < "p05").map({True: "<b>", False: "@x"})
-    ).to_csv(folder / "t.csv", index=False)
+    trials = trials[trials["trial"] <= 250].assign(source="person").replace({"participant": HOSTILE})
+    trials.assign(group=(trials["participant"] < "p05").map({True: "<b>", False: "@x"})).to_csv(
+        folder / "t.csv", index=False
+    )
     options = ["--models", "random,nrl,neig", "--exclude", "=1+1", "--holdout", "--replays", 5, "--jobs", 1]
     succeed("fit", folder / "t.csv", "--task", "discrete", "--out", folder, *options)
     return folder
@@ -118,7 +129,7 @@ def test_a_later_run_leaves_nothing_stale(tmp_path):
     assert "says nothing of people in general" in page
     assert "After type 1" in page
     (tmp_path / "tables" / "mine.csv").touch()
-    (tmp_path / "t.csv").write_text(trials.drop(columns="source").to_csv(index=False))
+    trials.to_csv(tmp_path / "t.csv", index=False)
     succeed(
         "fit",
         tmp_path / "t.csv",

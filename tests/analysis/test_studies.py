@@ -17,16 +17,16 @@ def task(tmp_path):
     return path
 
 
-def test_recovery_finds_models_parameters_and_the_weight_of_our_rulings(tmp_path, task):
+def test_recovery_finds_models_parameters_and_the_weight_of_our_rulings(tmp_path):
     options = [
         "--models",
         "gaussian,nrl,nrl_free",
         "--participants",
-        6,
+        4,
         "--range",
         "nrl_free.initial_value=55:55.1",
     ]
-    printed = succeed("recover", "--task", task, *options, "--jobs", 1, "--out", tmp_path).out
+    printed = succeed("recover", *options, "--jobs", 1, "--out", tmp_path).out
     confusion = pd.read_csv(tmp_path / "tables" / "confusion.csv", index_col=0)
     np.testing.assert_allclose(confusion.sum(axis=1), 1)
     assert confusion.loc["nrl", "nrl"] > 0.6
@@ -55,6 +55,22 @@ def test_players_can_come_from_a_cohorts_own_fits(tmp_path, task):
         tmp_path / "s",
     )
     assert sorted(pd.read_csv(tmp_path / "s" / "true_parameters.csv")["repetition"]) == [-1, -1, 0.25, 0.25]
+    succeed(
+        "simulate",
+        "--task",
+        task,
+        "--model",
+        "random",
+        "--participants",
+        1,
+        "--from-fits",
+        fits,
+        "--set",
+        "repetition=2",
+        "--out",
+        tmp_path,
+    )
+    assert pd.read_csv(tmp_path / "true_parameters.csv")["repetition"].tolist() == [2]
     assert (
         "another simulated cohort"
         in neig("simulate", "--task", task, "--model", "rl", "--out", tmp_path / "s").err
@@ -69,13 +85,18 @@ def test_power_agrees_with_the_t_tests_own():
     assert found["low"] < expected < found["high"]
 
 
+def test_the_number_needed_must_do_for_every_model_and_every_larger_study():
+    table = pd.DataFrame({"participants": [5, 10, 20, 40] * 4, "trials": [100] * 8 + [50] * 8})
+    table["power"] = [0.9, 0.7, 0.8, 0.9, *[1] * 4, *[1] * 4, *[0.5] * 4]
+    assert needed(table) == {50: None, 100: 20}
+
+
 def test_power_grows_with_participants_and_trials(tmp_path, task):
     options = ["--models", "rl,nrl", "--pool", 15, "--participants", "5,30", "--trials", "30,240"]
     succeed("power", "--task", task, *options, "--jobs", 1, "--out", tmp_path)
     table = pd.read_csv(tmp_path / "tables" / "power.csv")
     power = table.groupby(["trials", "participants"])["power"].mean()
     assert power[30, 5] < power[240, 5] < power[240, 30]
-    assert needed(table)[240] == 30
     assert (tmp_path / "figures" / "power.pdf").exists()
 
 

@@ -69,8 +69,30 @@ def test_a_second_session_needs_the_first(tmp_path):
 
 def test_a_cohorts_schedule_brings_its_task_and_condition(tmp_path):
     cohort = list(draw_cohort(load_task("discrete"), 2, seed=0))
-    write_cohort(cohort, tmp_path / "cohort")
+    write_cohort(cohort, load_task("discrete"), tmp_path / "cohort")
     with book(Request("p02", tmp_path / "data", session=2, schedule=tmp_path / "cohort")) as booking:
         assert booking.info.task.name == "discrete"
         assert booking.info.condition == cohort[3].condition
         assert booking.schedule.equals(cohort[3].schedule)
+
+
+def test_an_edited_task_that_kept_its_name_is_not_taken_for_the_built_in_one(tmp_path):
+    edited = load_task("continuous").model_copy(update={"pause_after_misses": 3})
+    write_cohort(list(draw_cohort(edited, 1, seed=0)), edited, tmp_path / "cohort")
+    with (
+        pytest.raises(NeigError, match="a task of your own"),
+        book(Request("p01", tmp_path, schedule=tmp_path / "cohort")),
+    ):
+        pass
+
+
+def test_stopping_at_the_key_check_frees_the_id(tmp_path):
+    hold(tmp_path, Rig(answers={"key_check": ["escape"], "quit": ["y"]}), backup=tmp_path / "copy")
+    assert not list(tmp_path.rglob("p01*.json"))
+
+
+def test_an_unfinished_first_session_is_pointed_out(tmp_path):
+    enrol(tmp_path, "p01", task=small_discrete())
+    assert enrol(tmp_path, "p01", task=small_discrete(), session=2).notices == [
+        "Session 1 of 'p01' is unfinished."
+    ]

@@ -195,3 +195,22 @@ def test_status_covers_unfinished_and_damaged_sessions(tmp_path):
     assert folder_status(tmp_path)[0][0] == one
     with book(Request("p02", tmp_path, resume=True)):
         assert folder_status(tmp_path)[0][1].state == "running"
+
+
+@pytest.mark.parametrize("lines_left", [0, 24])
+def test_a_journal_that_is_lost_or_behind_is_made_up_from_the_log(tmp_path, lines_left):
+    whole, files = hold(tmp_path / "whole", seed=3), hold(tmp_path, stopping_at(20), seed=3).files
+    files.journal.write_bytes(b"".join(files.journal.read_bytes().splitlines(keepends=True)[:lines_left]))
+    resumed = hold(tmp_path, again := Rig(), resume=True)
+    assert again.prompts.count("trial") == 4
+    assert trials_in(resumed) == list(range(1, 25))
+    assert resumed.info.payment == whole.info.payment
+    assert not list(tmp_path.glob("*.edited-*"))
+
+
+def test_a_resumed_session_keeps_its_backup_markers_and_trigger(tmp_path):
+    info = hold(tmp_path / "data", stopping_at(3), backup=tmp_path / "stick", trigger="5").info
+    assert runner.Rig().continuing(info).trigger == "5"
+    assert runner.Rig(trigger="off").continuing(info).trigger is None
+    hold(tmp_path / "data", resume=True)
+    assert len(pd.read_csv(tmp_path / "stick" / "p01_small_s1.csv")) == 24

@@ -123,8 +123,8 @@ def test_the_dialog_asks_who_it_is(desktop, tmp_path):
     assert stored["language"] == "fr"
 
 
-def test_check_rehearses_a_kill_and_gives_a_verdict(desktop):
-    checker = desktop.start("check")
+def test_check_rehearses_a_kill_and_gives_a_verdict(desktop, tmp_path):
+    checker = desktop.start("check", "--data", tmp_path)
     desktop.turn_page("comma", "semicolon", "Return")
     out, err = checker.communicate(timeout=3 * PATIENCE)
     assert "PASS     Kill and resume" in out, err

@@ -85,7 +85,7 @@ def test_the_experimenter_may_repeat_the_training_once(tmp_path, review, blocks)
 
 
 def test_keys_can_be_set_again_and_never_collide(tmp_path):
-    answers = {"key_check": ["b", "a", "return", "lshift", "a", "a", "b"], "key_test": ["b", "r"]}
+    answers = {"key_check": ["b", "a", "return", "lshift", "a", "a", "b"], "key_test": ["b", "backspace"]}
     booking = hold(tmp_path, Rig(lambda row: [("a", 0.3)], answers))
     assert booking.info.runs[0]["keys"] == {"left": "a", "right": "b"}
     assert set(log_of(booking)["side"]) == {"left"}

@@ -34,6 +34,8 @@ def table(outcome):
         ("run --participant p01 --resume", "no such session"),
         ("run --participant p01", "Cannot open a window"),
         ("run --participant p01 --autopilot oracle", "no model 'oracle'"),
+        ("run --participant p01 --trigger =", "--trigger takes"),
+        ("run --participant p01 --backup no/drive", "plugged in"),
         ("status nowhere", "no folder"),
         ("power --models rl", "needs rivals"),
         ("reproduce --only everything", "Choose from"),

@@ -57,7 +57,7 @@ def test_a_different_schedule_never_replaces_one(tmp_path):
 
 
 def test_the_manifest_finds_a_participants_own_file(tmp_path):
-    write_cohort(list(draw_cohort(load_task("discrete"), 2, seed=0)), tmp_path)
+    write_cohort(list(draw_cohort(load_task("discrete"), 2, seed=0)), load_task("discrete"), tmp_path)
     assert find_schedule(tmp_path, "P02", 2) == tmp_path / "p02_s2.csv"
     assert find_schedule(tmp_path / "p01_s1.csv", "anyone", 1) == tmp_path / "p01_s1.csv"
     with pytest.raises(NeigError, match="0 rows for participant 'p03'"):

@@ -19,6 +19,8 @@ _BREAKDOWNS = {
 
 def behaviour_section(inquiry: Inquiry) -> Section:
     curves, n_options = inquiry.curves[inquiry.curves["source"] == PEOPLE], inquiry.dataset.design.n_options
+    if curves.empty:
+        return Section("Behaviour", [])
     caption = "Means over participants, ± one standard error. A dotted line is chance."
     blocks: list[Block] = [Chart("behaviour", overlay(curves, [PEOPLE], n_options), caption)]
     if available(curves, ["adaptation"]):

@@ -1,5 +1,6 @@
 """Whether each fitted model behaves as the people do."""
 
+import numpy as np
 import pandas as pd
 
 from analysis.behaviour.curves import PEOPLE
@@ -15,6 +16,8 @@ _N_OVERLAID = 3
 
 def falsification_section(inquiry: Inquiry) -> Section:
     models, curves, found = inquiry.comparison.models, inquiry.curves, inquiry.falsification
+    if curves.empty:
+        return Section("Falsification", ["These data give no curves to test the models on."])
     if inquiry.curve_maker.can_replay:
         times = "once" if inquiry.plan.replays == 1 else f"{inquiry.plan.replays} times"
         method = (
@@ -51,9 +54,11 @@ def winner_outcome(inquiry: Inquiry) -> str:
         return ""
     if failed := found.rejected_by(winner):
         names = join([f"“{name}”" for name in failed])
+        points = found.points[(found.points["model"] == winner) & found.points["curve"].isin(failed)]
+        gap = 100 * np.average(points["difference"].abs().fillna(0), weights=points["n"])
         return (
-            f"Even so, {winner} is not the whole story: "
-            f"it departs from the people on the {names} curve{'s' * (len(failed) > 1)}."
+            f"Even so, as fitted, {winner} departs from the people on the {names} curve{'s' * (len(failed) > 1)}, "
+            f"by {gap:.1f} percentage points on average."
         )
     return (
         f"No departure of {winner} from the people's curves was detected, "
@@ -74,6 +79,11 @@ def _outcome(inquiry: Inquiry) -> str:
         parts.append(
             f"Not rejected: {join(others)}. That is no support for them; "
             "the intervals show what differences remain possible."
+        )
+    if rejected:
+        parts.append(
+            "The tests take the estimates as exact. With short sessions and many participants they can "
+            "reject even a true model by a small gap, so weigh the size of each."
         )
     return " ".join(parts)
 

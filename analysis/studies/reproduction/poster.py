@@ -31,24 +31,26 @@ def against_sampling(bench: Bench) -> Result:
     for number in range(bench.n_players):
         seed = derive_seed(bench.seed, "world", number)
         inputs = sample_world(settings, 320, seed)["input"]
+        if len(settings.trajectory(settings.checked(inputs))) < len(inputs):
+            continue  # the classic rule fails on it
         beliefs, exact = settings.run(inputs), particle_filter(settings, inputs, seed=seed)
         inside.append(
             {k: beliefs[f"mu{k}"].between(exact[f"x{k}_low"], exact[f"x{k}_high"]).mean() for k in (2, 3)}
         )
         for axes, k in zip(all_axes, (2, 3), strict=True):
-            if number == 0:
+            if len(inside) == 1:
                 axes.fill_between(
                     exact.index, exact[f"x{k}_low"], exact[f"x{k}_high"], color=GREY, alpha=0.3, linewidth=0
                 )
                 axes.plot(beliefs[f"mu{k}"], color=BLUE)
                 tidy(axes, "Trial", f"Level {k}")
-    shares = pd.DataFrame(inside)
+    shares = pd.DataFrame(inside, columns=[2, 3])
     rows = [
         Row(
             "poster 2",
             f"Trials with μ{k} within the 10–90% range of a sampling inversion",
             "all",
-            percent(shares[k]),
+            f"{percent(shares[k])}, in the {len(shares)} of {bench.n_players} series that it can filter",
         )
         for k in (2, 3)
     ]
