@@ -29,10 +29,10 @@ class MapFit:
     filter: Filter
     zeta: float
     estimates: dict[str, float]  # of the free parameters, on their priors' scales
-    standard_errors: dict[str, float]
+    standard_errors: dict[str, float]  # NaN where the peak is not smooth
     log_likelihood: float
     neg_log_joint: float
-    log_evidence: float  # NaN where the peak is not smooth
+    log_evidence: float  # likewise
 
 
 def fit_map(
@@ -80,15 +80,10 @@ def fit_map(
     best = _minimise(cost, means, np.sqrt(variances))
     if cost(best) >= _IMPOSSIBLE:
         raise NeigError("The classic rule fails on these inputs at every start. Try rule='enhanced'.")
-    for step in (0.001, 0.01, 0.05):  # clipped predictions leave small kinks, which a longer step rides over
-        hessian = _hessian(cost, best, step)
-        if is_peak := (np.linalg.eigvalsh(hessian) > 0).all() and np.abs(hessian).max() < _IMPOSSIBLE:
-            break
-    errors = np.sqrt(np.diag(np.linalg.inv(hessian))) if is_peak else np.full(len(free), np.nan)
-    volume = 0.5 * (len(free) * math.log(2 * math.pi) - np.linalg.slogdet(hessian)[1]) if is_peak else np.nan
+    errors, log_volume = _laplace(cost, best)
     named = [dict(zip(free, values.tolist(), strict=True)) for values in (best, errors)]
     return MapFit(
-        *unpack(best), named[0], named[1], log_likelihood(best), cost(best), float(volume - cost(best))
+        *unpack(best), named[0], named[1], log_likelihood(best), cost(best), log_volume - cost(best)
     )
 
 
@@ -102,6 +97,19 @@ def _minimise(cost: Callable[[Floats], float], means: Floats, sds: Floats) -> Fl
     found = [minimize(cost, start, method="BFGS", options={"gtol": 1e-4}) for start in starts]
     best: Floats = min(found, key=lambda result: result.fun).x
     return best
+
+
+def _laplace(cost: Callable[[Floats], float], peak: Floats) -> tuple[Floats, float]:
+    """Standard errors and the log of the peak's volume; NaN unless two step sizes agree on its curvature.
+
+    After a long one-sided run the filter is chaotic, and a peak beside a cliff would look absurdly sharp.
+    """
+    hessians = np.array([_hessian(cost, peak, step) for step in (0.003, 0.01)])
+    if (np.linalg.eigvalsh(hessians) > 0).all():
+        fine, coarse = np.sqrt(np.linalg.inv(hessians).diagonal(axis1=1, axis2=2))
+        if np.allclose(fine, coarse, rtol=0.2, atol=0):
+            return fine, -0.5 * float(np.linalg.slogdet(hessians[0] / (2 * math.pi))[1])
+    return np.full(len(peak), np.nan), math.nan
 
 
 def _hessian(cost: Callable[[Floats], float], x: Floats, h: float) -> Floats:

@@ -46,12 +46,22 @@ def test_the_map_fit_matches_the_toolbox(public_data):
         assert fit.estimates[name] == pytest.approx(expected[name], abs=tolerance)
 
 
-def test_a_fit_recovers_a_simulated_responder():
+def fit_a_responder(inputs):
     truth = hgf.Filter(omega=-2.5, rule="enhanced")
-    inputs = hgf.sample_world(truth, 2_000, seed=1)["input"]
-    fit = hgf.fit_map(inputs, hgf.respond(truth.run(inputs)["prediction"], zeta=3, seed=2), truth)
+    return hgf.fit_map(inputs, hgf.respond(truth.run(inputs)["prediction"], zeta=3, seed=2), truth)
+
+
+def test_a_fit_recovers_a_simulated_responder():
+    fit = fit_a_responder(np.random.default_rng(1).random(2_000) < np.tile(np.repeat([0.8, 0.2], 25), 40))
+    assert fit.standard_errors["omega"] < 0.2
     assert fit.filter.omega == pytest.approx(-2.5, abs=3 * fit.standard_errors["omega"])
     assert fit.zeta == pytest.approx(3, rel=0.25)
+
+
+def test_a_peak_beside_a_cliff_claims_no_precision():
+    """This world drifts to one side for hundreds of trials, and the likelihood then jumps by 20 nats."""
+    fit = fit_a_responder(hgf.sample_world(hgf.Filter(omega=-2.5), 2_000, seed=1)["input"])
+    assert np.isnan([*fit.standard_errors.values(), fit.log_evidence]).all()
 
 
 def test_the_world_has_the_stated_variances():
