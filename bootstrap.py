@@ -66,9 +66,8 @@ def main() -> None:
     if action == "test":
         install_system_packages(WINDOW_PACKAGES + TEST_PACKAGES)
         install_python_packages("--all-extras")
-        os.environ.pop(
-            "PYTHONDONTWRITEBYTECODE", None
-        )  # or each process that a test starts recompiles pandas
+        # Without bytecode on disk, each process that a test starts would compile pandas again.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         run(programs / "ruff", "check")
         run(programs / "ruff", "format", "--check")
         run(programs / "mypy")

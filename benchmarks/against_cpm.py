@@ -71,9 +71,8 @@ def main() -> None:
             [],
         )
         for player in simulate_players(candidate, draw_seats(task, N_PLAYERS, seed=0), seed=0):
-            search(
-                Likelihood(candidate.learner, player.history.first(20)), np.random.default_rng(0)
-            )  # compile
+            # Compile.
+            search(Likelihood(candidate.learner, player.history.first(20)), np.random.default_rng(0))
             likelihood, start = Likelihood(candidate.learner, player.history), time.process_time()
             ours.append(search(likelihood, np.random.default_rng(0)).log_likelihood)
             our_seconds.append(time.process_time() - start)

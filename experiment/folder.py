@@ -67,9 +67,8 @@ class SessionFiles:
             return isinstance(error, Timeout)
 
     def copy_to(self, folder: Path) -> None:
-        if folder.samefile(
-            self.folder
-        ):  # it raises if the drive is gone, rather than make a folder in its place
+        # samefile raises if the drive is gone, rather than make a folder in its place.
+        if folder.samefile(self.folder):
             return
         for path in self.paths:
             if path.exists():

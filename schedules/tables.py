@@ -84,7 +84,7 @@ class Table:
     def refuse_any(self, wrong: pd.Series, column: str, cause: str) -> None:
         if wrong.any():
             row = wrong.idxmax()
-            self.refuse(row, f"{column} '{self.text(column)[row][:40]}' {cause}")
+            self.refuse(row, f"{column} {self.text(column)[row][:40]!r} {cause}")
 
     def refuse(self, row: int, cause: str) -> NoReturn:
         raise NeigError(f"{self.origin}, row {row}: {cause}.")
@@ -112,9 +112,8 @@ def read_table(path: Path, landmarks: Collection[str]) -> Table:
     if len(header) > MAX_COLUMNS:
         raise NeigError(f"{path} has {len(header)} columns; the limit is {MAX_COLUMNS}.")
     blanks = [number for number, row in body if not any(row)]
-    body = [
-        (number, row) for number, row in body if any(row) and row != header
-    ]  # files pasted one under another
+    # The header recurs where files were pasted one under another.
+    body = [(number, row) for number, row in body if any(row) and row != header]
     width = max(position for position, name in enumerate(header) if name) + 1
     for number, row in body:
         if any(row[len(header) :]):

@@ -44,11 +44,13 @@ def load_task(task: str | Path | Task) -> Task:
     if isinstance(task, Task):
         return task
     path = task_path(task)
+    text = read_text(path, MAX_BYTES).replace("\xa0", " ")  # French editors put one beside a colon
     try:
-        settings = yaml.load(read_text(path, MAX_BYTES), _Loader)
+        settings = yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise NeigError(f"{path}, line {line}: {error.problem}. Indent with spaces, not tabs.") from None
+        cure = " Indent with spaces, not tabs." * (r"\t" in str(error.problem))
+        raise NeigError(f"{path}, line {line}: {error.problem}.{cure}") from None
     except yaml.YAMLError as error:
         raise NeigError(f"{path} is not a YAML file: {str(error).splitlines()[0]}.") from None
     return parse_task(settings, path)
@@ -86,6 +88,8 @@ def explain(error: ValidationError) -> str:
         return f"{key}: there is no such setting. {hint if hint.endswith('?') else 'Remove or respell it.'}"
     if fault["type"] == "missing":
         return f"{key}: this setting is missing."
+    if fault["type"] == "string_pattern_mismatch":
+        return f"{key}: a name has up to 40 plain letters, digits, - or _; found {fault['input'][:60]!r}."
     if fault["type"] == "value_error":
         return f"{key}: ".removeprefix(": ") + f"{fault['ctx']['error']}."
     return f"{key}: {fault['msg']}; found {str(fault['input'])[:60]!r}."

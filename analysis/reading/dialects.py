@@ -109,9 +109,8 @@ def _builder_trials(table: Table, counters: list[str], trial_column: str | None)
             table.refuse_any(
                 order.diff() < 0, shared[-1], "is out of order; restore the rows' original order"
             )
-    if (
-        "trial" in table and not trial_column
-    ):  # a column of the conditions file, which Builder may have shuffled
+    # A column of the conditions file, which Builder may have shuffled.
+    if "trial" in table and not trial_column:
         shuffled = table.numbers("trial")[order.sort_values(kind="stable").index].diff() < 0
         table.refuse_any(shuffled, "trial", f"is not the order of play. Give --column trial={shared[-1]}")
         return table

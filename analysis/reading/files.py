@@ -111,9 +111,8 @@ def _complete(table: Table, path: Path, columns: Mapping[str, str]) -> TrialFile
         if table.words("wall_time")[last] == "":  # cut off by a crash; --resume restores it
             table = table.rows(table.cells.index.to_series() != last)
     if info and (table.text("participant").map(label) == label(info.participant)).all():
-        table = replace(
-            table, cells=table.cells.assign(participant=info.participant)
-        )  # Excel makes 007 into 7
+        # Excel makes 007 into 7.
+        table = replace(table, cells=table.cells.assign(participant=info.participant))
     if info:
         numbers = table.rows(table.words("phase") != "training").whole_numbers("trial").sort_values()
         table.refuse_any(

@@ -69,13 +69,10 @@ def _refuse_contrary_onsets(trials: pd.DataFrame) -> None:
 
 
 def _unify_names(trials: pd.DataFrame) -> pd.DataFrame:
-    names = sorted(trials["participant"].unique())
-    spelling = {person_key(name): name for name in names}
-    trials = trials.assign(participant=trials["participant"].map({n: spelling[person_key(n)] for n in names}))
+    trials = trials.assign(participant=_one_spelling(trials["participant"]))
     firsts = trials.drop_duplicates("participant")
-    firsts = (
-        firsts[firsts["source"] == ""] if "source" in firsts else firsts
-    )  # a log's JSON file keeps its ID
+    if "source" in firsts:  # a log's JSON file keeps its ID
+        firsts = firsts[firsts["source"] == ""]
     if (alike := firsts["participant"].map(label).duplicated()).any():
         trial = firsts[alike].iloc[0]
         refuse(
@@ -83,7 +80,7 @@ def _unify_names(trials: pd.DataFrame) -> pd.DataFrame:
             f"participant '{trial['participant']}' has another's number, written otherwise. Use one ID each",
         )
     if "group" in trials:
-        group = trials["group"].mask(trials["group"] == "")
+        group = _one_spelling(trials["group"]).mask(trials["group"] == "")
         first = group.groupby(trials["participant"]).transform("first")
         if (changes := group.notna() & (group != first)).any():
             trial = trials[changes].iloc[0]
@@ -92,6 +89,13 @@ def _unify_names(trials: pd.DataFrame) -> pd.DataFrame:
             )
         trials["group"] = first.fillna("")
     return trials
+
+
+def _one_spelling(column: pd.Series) -> pd.Series:
+    """Names that differ only in letter case are the same."""
+    names = sorted(column.unique())
+    spelling = {person_key(name): name for name in names}
+    return column.map({name: spelling[person_key(name)] for name in names})
 
 
 def _number_trials(trials: pd.DataFrame) -> pd.DataFrame:

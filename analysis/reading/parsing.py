@@ -22,6 +22,8 @@ def parse_trials(table: Table) -> pd.DataFrame:
     table = table.rows(~table.words("phase").isin(_NOT_FITTED))
     trials = pd.DataFrame({"participant": table.text("participant")})
     table.refuse_any(trials["participant"] == "", "participant", "is empty; every row needs one")
+    unseen = trials["participant"].str.contains(r"[\x00-\x1f]")
+    table.refuse_any(unseen, "participant", "holds a tab, a line break or another unseen character")
     trials["session"] = labels(table, "session") if "session" in table else "1"
     table.refuse_any(trials["session"] == "", "session", "is empty; every row needs one")
     trials["choice"], trials["best"] = labels(table, "choice"), labels(table, "best")

@@ -7,7 +7,6 @@ variables = neig.trialwise(trials, neig.fit(trials, "rl", jobs=1))
 
 for participant, rows in variables.dropna(subset="reward").groupby("participant"):
     error = rows["prediction_error"]
-    regressor = rows[["onset"]].assign(
-        duration=0.0, weight=error - error.mean()
-    )  # real logs also have reward_on
+    # Real logs also have reward_on.
+    regressor = rows[["onset"]].assign(duration=0.0, weight=error - error.mean())
     regressor.to_csv(f"{participant}_prediction_error.txt", sep="\t", header=False, index=False)

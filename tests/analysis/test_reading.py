@@ -57,6 +57,11 @@ def test_a_table_as_people_save_it(tmp_path, content):
     assert_clean(read(tmp_path, content))
 
 
+def test_a_group_is_one_in_any_letter_case(tmp_path):
+    content = "group," + CLEAN.replace("\nZ", "\npatient,Z").replace("\n0", "\nPatient,0")
+    assert read(tmp_path, content).groups == {"007": "patient", "Zoé": "patient"}
+
+
 def test_a_workbook(tmp_path):
     clean = read(tmp_path, CLEAN).trials.drop(columns="best")
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
@@ -126,6 +131,7 @@ def test_a_builder_log_keeps_its_misses_and_drops_its_other_rows(tmp_path):
         (CLEAN.replace("0.25", "0,25"), "row 5: more cells than columns"),
         (CLEAN.replace("0.25", '"1,250"'), "row 5: .*thousands"),
         (CLEAN.replace("Zoé,2", ",2"), "row 5: participant '' is empty"),
+        (CLEAN.replace("Zoé,2", "Zoé\0,2"), "row 5: participant .* unseen character"),
         (CLEAN.replace("1,3,2", "1,2.5,2"), "row 4: trial '2.5' must be a whole number"),
         (CLEAN.replace("0.412", '"0.412'), "row 2: a quotation mark"),
         (CLEAN.replace("rt", "reward").replace("pareward", "part"), "two columns called 'reward'"),
@@ -135,7 +141,7 @@ def test_a_builder_log_keeps_its_misses_and_drops_its_other_rows(tmp_path):
         ("", "none of the expected columns"),
         (bytes(range(256)), "table.csv"),
     ],
-    ids=range(19),
+    ids=range(20),
 )
 def test_what_could_be_misread_is_refused(tmp_path, content, message):
     with pytest.raises(NeigError, match=message):

@@ -43,9 +43,8 @@ def test_holm():
 def test_model_selection_agrees_with_an_independent_implementation(seed, families):
     evidence = np.random.default_rng(seed).normal([0, 1, 2, 0], 3, (15, 4))
     labels = list("aabc" if families else "abcd")
-    found = select(
-        evidence, labels, prior=1 / len(set(labels))
-    )  # its default, the only prior that it gets right
+    # groupBMC's default, the only prior that it gets right.
+    found = select(evidence, labels, prior=1 / len(set(labels)))
     expected = GroupBMC(evidence.T, partitions=families, max_iter=5_000, tolerance=1e-12).get_result()
     np.testing.assert_allclose(found.expected, expected.frequency_mean, atol=1e-4)
     np.testing.assert_allclose(found.exceedance, expected.exceedance_probability, atol=1e-3)

@@ -36,8 +36,8 @@ def test_built_in_means_are_the_thesis(name, means):
         ("mean: 90", "mean: 190", "distributions.best: the mean 190"),
         ("mean: 90", "mean: 12", "distributions: list them from best to worst"),
         ("step: 1}", "step: 3}", "rewards: step"),
-        ("  base: 10", "\tbase: 10", r"line \d+"),
-        ("name: continuous", "name: ../x", "name"),
+        ("  base: 10", "\tbase: 10", r"line \d+.*not tabs"),
+        ("name: continuous", "name: ../x", "name: a name has up to 40 plain letters"),
     ],
 )
 def test_a_mistake_is_refused_by_its_key(tmp_path, old, new, message):
@@ -50,6 +50,11 @@ def test_a_mistake_is_refused_by_its_key(tmp_path, old, new, message):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_windows_editor_changes_nothing(tmp_path, encoding):
     (path := tmp_path / "task.yaml").write_bytes(TEXT.replace("\n", "\r\n").encode(encoding))
+    assert load_task(path) == load_task("continuous")
+
+
+def test_a_no_break_space_is_a_space(tmp_path):
+    (path := tmp_path / "task.yaml").write_text(TEXT.replace(": ", "\xa0:\xa0"), encoding="utf-8")
     assert load_task(path) == load_task("continuous")
 
 
