@@ -1,6 +1,6 @@
 """Where each trial falls among a session's reversals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 import pandas as pd
@@ -31,11 +31,17 @@ def layout_of(dataset: Dataset, participant: str) -> Layout:
 
 
 def _session(dataset: Dataset, rows: pd.DataFrame) -> Ints:
-    best, ranks, trials = (
-        dataset.positions(rows["best"]),
-        dataset.by_option(rows, "rank"),
-        np.arange(len(rows)),
-    )
+    """A prime has no place in it: its easier episodes would pass for a decline over the session."""
+    layout = np.full((len(fields(Layout)), len(rows)), NONE)
+    is_main = (rows["phase"] != "prime").to_numpy() if "phase" in rows else np.full(len(rows), True)
+    if is_main.any():
+        layout[:, is_main] = _episodes(dataset, rows[is_main])
+    return layout
+
+
+def _episodes(dataset: Dataset, rows: pd.DataFrame) -> Ints:
+    best, ranks = dataset.positions(rows["best"]), dataset.by_option(rows, "rank")
+    trials = np.arange(len(rows))
     # A plain table shows a reversal only by a new best option, perhaps after trials on which none was.
     held = best[np.maximum.accumulate(np.where(best != MISSED, trials, 0))]
     new_best = np.concatenate([[False], (held[1:] != held[:-1]) & (held[:-1] != MISSED)])

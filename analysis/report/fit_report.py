@@ -30,12 +30,13 @@ def fit_report(inquiry: Inquiry) -> Document:
     setting = f"the task “{design.task.name}”" if design.task else f"{design.n_options} options"
     lead = [*inquiry.finding, winner_outcome(inquiry) if inquiry.learning.in_the_group else ""]
     if data.is_simulated:
-        lead.append("These data are simulated: wherever this report says “people”, read “simulated players”.")
+        lead.append("These data are simulated: for “people” and “participants”, read “simulated players”.")
     if n_left_out:
         lead.append(
             f"{n_left_out} of {n + n_left_out} participants are left out; “Data quality” says who and why."
         )
-    subtitle = f"{n} {who}, {len(data.trials):,} trials, {setting}, {len(inquiry.candidates)} models"
+    models = f"{len(inquiry.candidates)} model" + "s" * (len(inquiry.candidates) > 1)
+    subtitle = f"{n} {who}, {len(data.trials):,} trials, {setting}, {models}"
     return Document(
         "Which model fits?", subtitle, list(filter(None, lead)), [build(inquiry) for build in _SECTIONS]
     )

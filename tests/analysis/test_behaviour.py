@@ -51,6 +51,18 @@ def test_three_options_have_their_reversals_typed():
     np.testing.assert_array_equal(layout.since_reversal[starts] == 0, layout.reversal_type[starts] != 3)
 
 
+def test_a_prime_is_left_out_of_the_accuracy_curves():
+    task = load_task("discrete")
+    trials = players_table(players("random", 1, "discrete"), task)
+    is_prime = trials["phase"] == "prime"
+    whole, main = (
+        Curves(dataset_from_frame(t, Hints(task))).of_people() for t in (trials, trials[~is_prime])
+    )
+    for curve in ("episode", "adaptation", "adaptation, first half"):
+        pd.testing.assert_frame_equal(by_level(whole, PEOPLE, curve), by_level(main, PEOPLE, curve))
+    assert by_level(whole, PEOPLE, "episode").shape == (1, 36)
+
+
 def test_quality_flags_and_exclusions():
     good = pd.DataFrame(
         {

@@ -21,7 +21,8 @@ def behaviour_section(inquiry: Inquiry) -> Section:
     curves, n_options = inquiry.curves[inquiry.curves["source"] == PEOPLE], inquiry.dataset.design.n_options
     if curves.empty:
         return Section("Behaviour", [])
-    caption = "Means over participants, ± one standard error. A dotted line is chance."
+    is_several = len(inquiry.included.participants) > 1
+    caption = "Means over participants, ± one standard error. " * is_several + "A dotted line is chance."
     blocks: list[Block] = [Chart("behaviour", overlay(curves, [PEOPLE], n_options), caption)]
     if available(curves, ["adaptation"]):
         kinds = (
@@ -37,10 +38,9 @@ def behaviour_section(inquiry: Inquiry) -> Section:
     if len(primed := curves_by_prime(inquiry.included)):
         figure = overlay(primed, list(primed["source"].unique()), n_options)
         blocks.append(Chart("primes", figure, "The main trials, by the prime that came before them."))
-    effects = behavioural_effects(curves, primed)
-    blocks.append(
-        Sheet("effects", effects, "Paired t-tests across participants; d is the standardised effect.")
-    )
+    effects = behavioural_effects(curves, primed).dropna(axis=1, how="all")
+    caption = "Paired t-tests across participants; d is the standardised effect."
+    blocks.append(Sheet("effects", effects, caption if is_several else "One participant allows no test."))
     return Section("Behaviour", blocks)
 
 

@@ -43,7 +43,7 @@ def comparison_section(inquiry: Inquiry) -> Section:
             + ("below 0.001." if comparison.omnibus_risk < 0.001 else f"{comparison.omnibus_risk:.3f}."),
             Sheet(
                 "families",
-                comparison.families,
+                comparison.families if len(comparison.families) > 1 else pd.DataFrame(),
                 "Random-effects selection between families, equally likely beforehand.",
             ),
         ]

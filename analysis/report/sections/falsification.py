@@ -35,7 +35,8 @@ def falsification_section(inquiry: Inquiry) -> Section:
         Chart("best_models", best, "The people, and the best-ranked models."),
     ]
     for name in available(curves, ("adaptation", "switch")):
-        caption = f"Each model's {name} curve (blue) over the people's (black). ▾: they differ there (Holm-corrected)."
+        caption = f"Each model's {name} curve (blue) over the people's (black)."
+        caption += " ▾: they differ there (Holm-corrected)." * (not found.points.empty)
         blocks.append(
             Chart(f"{name}_by_model", small_multiples(curves, name, models, found.points, ALPHA), caption)
         )
@@ -77,7 +78,7 @@ def _outcome(inquiry: Inquiry) -> str:
     ]
     if others:
         parts.append(
-            f"Not rejected: {join(others)}. That is no support for them; "
+            f"Not rejected: {join(others)}. That is not support; "
             "the intervals show what differences remain possible."
         )
     if rejected:

@@ -1,5 +1,6 @@
 """A paragraph to start a paper's methods from."""
 
+from analysis.comparison.finding import join
 from analysis.comparison.verdict import MIN_GROUP, STRONG_BIC
 from analysis.fitting.hierarchical import N_CHAINS, N_ROUNDS
 from analysis.inquiry import Inquiry
@@ -22,8 +23,7 @@ def methods_section(inquiry: Inquiry) -> Section:
         for parameter, value in candidate.overrides
     ]
     sentences = [
-        f"The models {', '.join(inquiry.candidates)} were fitted to each participant by maximum "
-        f"likelihood, using {search}.",
+        f"We fitted {join(list(inquiry.candidates))} to each participant by maximum likelihood, using {search}.",
         f"There were {design.n_options} options, and rewards from {scale.min:g} to {scale.max:g} on a "
         f"grid of step {scale.step:g}.",
         "All models share a softmax choice rule with a lapse rate and a bias to repeat the last choice.",
@@ -47,7 +47,7 @@ def methods_section(inquiry: Inquiry) -> Section:
     versions = ", ".join(f"{name} {version}" for name, version in software_versions("numba", "scipy").items())
     sources = (
         "The models follow G. Sulem (2017), An ordinal generative model of Bayesian inference for "
-        "human decision-making "
-        "in continuous reward environments, PhD thesis, Université Pierre et Marie Curie; and Mathys et al. (2011)."
+        "human decision-making in continuous reward environments, PhD thesis, Université Pierre et Marie Curie; "
+        "and Mathys et al. (2011)."
     )
     return Section("Methods", [" ".join(filter(None, sentences)), f"Software: {versions}.", sources])

@@ -18,7 +18,9 @@ def parameter_section(inquiry: Inquiry) -> Section:
     own, space = fits[fits["model"] == winner], inquiry.candidates[winner].learner.space
     summary = _summary(inquiry)
     blocks: list[Block] = []
-    if space.free_names:
+    if len(own) == 1:
+        summary = summary[["model", "parameter", "median", "on_bound"]].rename(columns={"median": "estimate"})
+    elif space.free_names:
         caption = (
             f"The estimates of {winner} over the ranges searched: a dot for each participant, "
             "a bar at the median."
@@ -38,7 +40,7 @@ def parameter_section(inquiry: Inquiry) -> Section:
             Chart("correlations", figure, "Rank correlations between the estimates, across participants.")
         )
     blocks += [
-        Sheet("parameters", summary, "The estimates of every model.", folded=True),
+        Sheet("parameters", summary, "The estimates of every model.", folded=len(own) > 1),
         Sheet("correlations", _correlations(inquiry), "The rank correlations of every model.", shown=False),
         *_cautions(inquiry),
     ]
