@@ -33,7 +33,10 @@ def never_allocates(function: F) -> F:
 
 
 def compile_kernel(driver: Function, bindings: dict[str, Any], allow_allocation: bool = False) -> Function:
-    """`driver`, compiled with `bindings` in place of the placeholders that it reaches."""
+    """`driver`, compiled with `bindings` in place of the placeholders that it reaches.
+
+    Indices are checked in a lab's functions. Ours give that up for speed.
+    """
     tag = fingerprint(
         driver, bindings, allow_allocation, _OPTIONS["error_model"], sorted(_OPTIONS["fastmath"])
     )
@@ -42,8 +45,13 @@ def compile_kernel(driver: Function, bindings: dict[str, Any], allow_allocation:
         def jit(function: Function, counted: bool, is_driver: bool) -> Function:
             function.__qualname__ = f"{function.__name__}_{tag}_{next(serial)}"
             own = {"cache": True} if is_driver else {"forceinline": True, "no_cpython_wrapper": True}
+            checked = not function.__module__.startswith("analysis.")
             compiled: Function = numba.njit(
-                _nrt=counted or allow_allocation, no_cfunc_wrapper=True, **own, **_OPTIONS
+                _nrt=counted or allow_allocation,
+                boundscheck=checked,
+                no_cfunc_wrapper=True,
+                **own,
+                **_OPTIONS,
             )(function)
             return compiled
 

@@ -6,6 +6,8 @@ python benchmarks/speed.py
 import math
 import time
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -71,16 +73,20 @@ def main() -> None:
     assert abs(numpy_neig(one, **PARAMETERS) - likelihood(vector)) < 1e-6
 
     batch = np.tile(vector, (500, 1))
-    plain, batched, single = race(
+    own = select_model(DESIGN, str(Path(__file__).parents[1] / "docs/examples/adaptive_neig.py")).learner
+    own_batch = np.tile(own.space.vector(PARAMETERS | {"adaptation": 0.1}), (len(batch), 1))
+    plain, batched, single, labs = race(
         lambda: numpy_neig(one, **PARAMETERS),
         lambda: likelihood.many(batch),
         lambda: [likelihood(v) for v in batch],
+        partial(Likelihood(own, one).many, own_batch),
         rounds=40,
     )
     print(f"NEIG likelihood: NumPy {plain * 1e3:.1f} ms")
     for label, seconds in (
         ("as the search calls it", batched / len(batch)),
         ("one call at a time", single / len(batch)),
+        ("the tutorial's adaptive NEIG", labs / len(batch)),
     ):
         print(f"  {label}: {seconds * 1e6:.1f} µs, {plain / seconds:.0f}×")
 

@@ -47,11 +47,9 @@ def group_numbers(participants: Sequence[str], groups: Mapping[str, str]) -> tup
         raise NeigError(
             f"Participant '{participants[labels.index('')]}' has no group. Give one to all, or to none."
         )
-    spelling = {label.casefold(): label for label in sorted(labels)}
-    if len(spelling) > MAX_GROUPS:
-        raise NeigError(f"There are {len(spelling)} groups; the limit is {MAX_GROUPS}.")
-    keys = sorted(spelling)
-    return [spelling[key] for key in keys], np.array([keys.index(label.casefold()) for label in labels])
+    if len(names := sorted(set(labels), key=str.casefold)) > MAX_GROUPS:
+        raise NeigError(f"There are {len(names)} groups; the limit is {MAX_GROUPS}.")
+    return names, np.array([names.index(label) for label in labels])
 
 
 def fit_hierarchy(

@@ -24,16 +24,9 @@ from schedules.files import read_text
 from schedules.seeds import generator
 
 _RESERVED = {
-    "participant",
-    "model",
-    "n_trials",
-    "n_params",
-    "log_likelihood",
-    "aic",
-    "bic",
-    "on_bound",
-    "run_gap",
-}
+    "participant", "model", "true_model", "n_trials", "n_params", "log_likelihood", "aic", "bic",
+    "on_bound", "run_gap", "runs_disagree",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -53,7 +46,7 @@ class ModelFile:
         return _load(self)
 
     def rehearse(self, learner: Learner) -> None:
-        """Run the model uncompiled, where a bad index raises an error and corrupts nothing; then compiled."""
+        """Run the model uncompiled, where an error has a line number; then compiled."""
         rng, space = generator("rehearsal"), learner.space
         history = _awkward_history(learner, rng)
         with self.explaining(), np.errstate(all="ignore"):

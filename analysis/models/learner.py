@@ -1,10 +1,11 @@
 """A model set on a design: ready to score, to play and to show its workings."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+from numba.core.errors import NumbaError
 
 from analysis.binder import Function, compile_kernel, fingerprint, interpret_kernel
 from analysis.design import Design
@@ -20,13 +21,13 @@ from schedules.errors import NeigError
 
 
 class Learner:
-    """`source` is the file of a lab's model. Its steps may make new arrays, which ours give up for speed."""
+    """`source` is the text of the file, if the model is a lab's."""
 
     def __init__(self, model: Model, design: Design, overrides: Overrides, source: str = "") -> None:
         if reason := model.why_not(design):
             raise NeigError(f"The model '{model.name}' does not apply to these data: {reason}.")
         self.model, self.design, self.name = model, design, model.name
-        self.may_allocate = bool(source)
+        self._is_a_labs, self._allocates = bool(source), False
         self.space = Space(model.choice_rule, model.learner_parameters(design), overrides)
         self.task = (design.rewards.grid, design.distributions)
         self.n_params = len(self.space.free) - model.redundant(self.space.free_names)
@@ -52,9 +53,7 @@ class Learner:
 
     def kernel(self, driver: Function, **more: Function) -> Function:
         """`driver`, compiled around this model's steps."""
-        if driver not in self._kernels:
-            self._kernels[driver] = compile_kernel(driver, self.bindings | more, self.may_allocate)
-        return self._kernels[driver]
+        return partial(self._call_a_labs, driver, more) if self._is_a_labs else self._compiled(driver, more)
 
     def rule_kernel(self, driver: Function) -> Function:
         """`driver`, which calls no step and so is compiled once for all models."""
@@ -85,6 +84,26 @@ class Learner:
                 model.learn(state, p, task, history.choices[t], history.rewards[t])
             model.drift(state, p, task)
             yield state
+
+    def _compiled(self, driver: Function, more: dict[str, Function]) -> Function:
+        if driver not in self._kernels:
+            self._kernels[driver] = compile_kernel(driver, self.bindings | more, self._allocates)
+        return self._kernels[driver]
+
+    def _call_a_labs(self, driver: Function, more: dict[str, Function], *arguments: object) -> object:
+        """Steps that make new arrays need reference counts, which can cost tenfold. So try without them first."""
+        try:
+            return self._compiled(driver, more)(*arguments)
+        except NumbaError:
+            if self._allocates:
+                raise
+        except IndexError:
+            raise NeigError(
+                f"The model '{self.name}' used an index past the end of an array. "
+                "Is its state large enough for a whole session?"
+            ) from None
+        self._allocates, self._kernels = True, {}
+        return self._call_a_labs(driver, more, *arguments)
 
     def _run(self, vector: Floats, history: History, payoffs: Floats, dice: Floats, compiled: bool) -> Trace:
         by_option = (len(history), self.design.n_options)

@@ -75,6 +75,15 @@ def test_a_model_may_use_array_arithmetic_and_an_edit_is_never_stale(tmp_path):
     assert edited.table["log_likelihood"][0] < fits["log_likelihood"][0] - 1
 
 
+def test_an_index_that_overruns_only_in_a_long_session_stops_the_fit(tmp_path):
+    remembers = DELTA.replace("zeros(task.n_options)", "zeros(200)").replace("= q / ", "= q[:2] / ")
+    counting = "    q[2] += 1\n    q[2 + int(q[2])] = reward\n    q[choice] +="
+    (path := tmp_path / "delta.py").write_text(remembers.replace("    q[choice] +=", counting))
+    model = candidate(str(path))
+    with pytest.raises(NeigError, match="'delta' used an index past the end"):
+        Fitter(workers=Workers(1)).fit(histories("rl", 1, 200), [model])
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
