@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from types import ModuleType
 
 import numpy as np
 
@@ -21,9 +22,9 @@ def driver(x):
 
 
 def step_from(source):
-    scope = {"__name__": "lab"}
-    exec(source, scope)
-    return scope["step"]
+    module = sys.modules["lab"] = ModuleType("lab")  # numba's cache imports it by name
+    exec(source, vars(module))
+    return module.step
 
 
 def test_steps_of_one_name_never_share_a_kernel():
