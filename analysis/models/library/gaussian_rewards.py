@@ -68,10 +68,11 @@ GAUSSIAN = RewardModel(
     "Infers the best option, learning a normal density for each distribution",
     lambda design, n_distributions: [],
     start_from_prior, likelihood, mean, learn,
+    typical_beta=(15, 45),
 )  # fmt: skip
 FITTED_GAUSSIAN = RewardModel(
     "fitted_gaussian",
     "Infers the best option from fixed normal densities, fitted to the participant",
     _means_and_sds, start_from_parameters, likelihood, mean,
-    redundant=_redundant,
+    typical_beta=(8, 24), redundant=_redundant,
 )  # fmt: skip

@@ -47,5 +47,5 @@ MODEL = Model(
     "hgf", PARAMETERS, start, values, learn,
     outputs=("prediction_error", "prediction", "mu1", "mu2", "sigma2", "mu3", "sigma3"),
     description="Hierarchical Gaussian filter: learns which option is better, and how fast that changes",
-    family="hgf", choice_rule=choice_rule((1.5, 4)), jumps=False, why_not=_needs_two_options,
+    family="hgf", choice_rule=choice_rule((4, 10)), jumps=False, why_not=_needs_two_options,
 )  # fmt: skip

@@ -10,7 +10,7 @@ import numpy as np
 from analysis.binder import Function
 from analysis.design import Design
 from analysis.models.model import Model, no_reason, no_redundancy
-from analysis.models.parameters import Parameter, Params, choice_rule, volatility
+from analysis.models.parameters import Interval, Parameter, Params, choice_rule, volatility
 from analysis.models.toolkit import TIE, TaskView, normalise, volatility_step
 from schedules.distributions import Floats, Ints
 
@@ -37,6 +37,7 @@ class RewardModel:
     likelihood: Function  # (state, p, task, d, reward) -> float
     mean: Function  # (state, p, task, d) -> float
     learn: Function = learn_nothing  # (state, p, task, d, reward, weight)
+    typical_beta: Interval = (3, 9)  # higher where the distributions overlap, and so beliefs stay weak
     full_by_default: bool = True
     why_not: Callable[[Design], str | None] = no_reason
     redundant: Callable[[Sequence[str]], int] = no_redundancy
@@ -87,21 +88,18 @@ def _model(rewards: RewardModel, ending: str) -> Model:
         return "slow, and not in the thesis" if full and not rewards.full_by_default else None
 
     variant = {"": "", "_full": "; tracks every rank", "_ev": "; tracks every rank, picks by expected value"}
+    (low, high), sharper = rewards.typical_beta, 4 if ending == "_ev" else 1  # EVs lie closer than beliefs
     return Model(
         rewards.name + ending, parameters, start, values, learn, drift,
         outputs=("surprise",), description=rewards.description + variant[ending], family="hidden state",
-        choice_rule=choice_rule((10, 30) if ending == "_ev" else (3, 9)), jumps=learns,
+        choice_rule=choice_rule((sharper * low, sharper * high)), jumps=learns,
         why_not=why_not, why_not_by_default=why_not_by_default, redundant=rewards.redundant,
     )  # fmt: skip
 
 
 def _steps(rewards: RewardModel, full: bool, by_expected_value: bool) -> tuple[Function, ...]:
-    start_rewards, learn_reward, likelihood, mean = (
-        rewards.start,
-        rewards.learn,
-        rewards.likelihood,
-        rewards.mean,
-    )
+    start_rewards, learn_reward = rewards.start, rewards.learn
+    likelihood, mean = rewards.likelihood, rewards.mean
     learns = rewards.learn is not learn_nothing
 
     def sizes(task: TaskView) -> tuple[int, int]:

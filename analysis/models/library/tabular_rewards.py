@@ -75,4 +75,5 @@ FREQUENCY = RewardModel(
     "Infers the best option, learning a histogram for each distribution",
     lambda design, n_distributions: [observation_noise(design)],
     start_from_ramps, likelihood, mean, count_reward,
+    typical_beta=(15, 45),
 )  # fmt: skip
