@@ -160,9 +160,13 @@ def people(bench: Bench) -> Result:
         f"median {table['omega'].median():.2f}, from {table['omega'].min():.2f} to "
         f"{table['omega'].max():.2f} (n = {len(table)})"
     )
+    caption = (
+        f"Each person's MAP fit. {table['log_evidence'].isna().sum()} of {len(table)} have no evidence: their "
+        "best fit lies beside a cliff in the likelihood, where the filter turns unstable."
+    )
     blocks: list[Block] = [
         Chart("poster_6", figure, "Poster figure 6, for the first two people of the table given."),
-        Sheet("poster_6", table, "Each person's MAP fit.", folded=True),
+        Sheet("poster_6", table, caption, folded=True),
     ]
     return Result(title, [Row("poster 6", quantity, "drawn only", found)], blocks)
 
