@@ -54,10 +54,13 @@ def export_bids(dataset: Dataset, folder: Path, authors: list[str], licence: str
         )
     design, events = dataset.design, _events(dataset)
     name = design.task.name if design.task else "bandit"
-    task, subjects, sessions = _label(name), _labels(events["participant"]), _labels(events["session"])
-    for (participant, session), rows in events.groupby(["participant", "session"], sort=False):
-        sub, ses = f"sub-{subjects[participant]}", f"ses-{sessions[session]}"
-        _write_tsv(rows, folder / sub / ses / "beh" / f"{sub}_{ses}_task-{task}_events.tsv")
+    task, subjects = _label(name), _labels(events["participant"])
+    is_numbered = events["session"].str.fullmatch("[0-9]+").all()
+    for participant, own in events.groupby("participant", sort=False):
+        for position, (session, rows) in enumerate(own.groupby("session", sort=False), 1):
+            # Names such as pre and post would lose their order among the folders.
+            sub, ses = f"sub-{subjects[participant]}", f"ses-{session if is_numbered else f'{position:03}'}"
+            _write_tsv(rows, folder / sub / ses / "beh" / f"{sub}_{ses}_task-{task}_events.tsv")
 
     people = pd.DataFrame(
         {"participant_id": [f"sub-{label}" for label in subjects.values()], "participant": list(subjects)}

@@ -21,6 +21,7 @@ MAX_BYTES = 200_000_000
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 1_000
 HEADER_WITHIN = 30  # rows
+WORKBOOKS = (".xlsx", ".xlsm")
 EMPTY = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null", "<na>", "[]", "-", "--", "–", "—"})
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 _GUARD = r"^'(?=[=+\-@])"
@@ -94,16 +95,26 @@ def column_name(cell: str) -> str:
     return "_".join(cell.lower().split())
 
 
-def read_table(path: Path, landmarks: Collection[str]) -> Table:
-    """Read a CSV, TSV or xlsx file. Its header is the early row that holds most of the `landmarks`."""
+def read_table(path: Path, landmarks: Collection[str], decisive: str = "trial") -> Table:
+    """Read a CSV, TSV or xlsx file. Its header is the early row that holds most of the `landmarks`.
+
+    In a workbook, every sheet with the `decisive` column holds data, and only one may.
+    """
     if not path.is_file():
         raise NeigError(f"There is no file {path}.")
 
     def likeness(row: list[str]) -> int:
         return len({column_name(cell) for cell in row}.intersection(landmarks))
 
-    is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
-    rows, separator = (_read_workbook(path, likeness), "") if is_workbook else _read_delimited(path, likeness)
+    notes: tuple[str, ...] = ()
+    if path.suffix.lower() in WORKBOOKS:
+        sheets = _read_workbook(path)
+        sheet = _data_sheet(sheets, likeness, decisive, path)
+        rows, separator = sheets[sheet], ""
+        if others := [name for name in sheets if name != sheet and sheets[name]]:
+            notes = (f"Only the sheet '{sheet}' is read, and not {', '.join(others)}.",)
+    else:
+        rows, separator = _read_delimited(path, likeness)
     early = [likeness(row) for _, row in rows[:HEADER_WITHIN]]
     if not any(early):
         first = ", ".join(rows[0][1])[:150] if rows else ""
@@ -126,9 +137,8 @@ def read_table(path: Path, landmarks: Collection[str]) -> Table:
         columns=[column_name(name) for name in header[:width]],
         dtype=str,
     )
-    return Table(
-        str(path), cells, separator == ";", tuple(n for n in blanks if body and body[0][0] < n < body[-1][0])
-    )
+    inner_blanks = tuple(n for n in blanks if body and body[0][0] < n < body[-1][0])
+    return Table(str(path), cells, separator == ";", inner_blanks, notes)
 
 
 def as_table(frame: pd.DataFrame, origin: str) -> Table:
@@ -193,7 +203,7 @@ def _read_delimited(path: Path, likeness: Callable[[list[str]], int]) -> tuple[R
     return rows, separator
 
 
-def _read_workbook(path: Path, likeness: Callable[[list[str]], int]) -> Rows:
+def _read_workbook(path: Path) -> dict[str, Rows]:
     from openpyxl import load_workbook
 
     check_size(path, MAX_BYTES // 4)
@@ -206,14 +216,22 @@ def _read_workbook(path: Path, likeness: Callable[[list[str]], int]) -> Rows:
         sheet.reset_dimensions()
         sheets[sheet.title] = _filled_rows((map(format_cell, row) for row in sheet.values), path)
     book.close()
-    scores = {
-        name: max((likeness(row) for _, row in rows[:HEADER_WITHIN]), default=0)
+    return sheets
+
+
+def _data_sheet(
+    sheets: dict[str, Rows], likeness: Callable[[list[str]], int], decisive: str, path: Path
+) -> str:
+    headers = {
+        name: max((row for _, row in rows[:HEADER_WITHIN]), key=likeness, default=list[str]())
         for name, rows in sheets.items()
     }
-    best = [name for name, score in scores.items() if score == max(scores.values())]
-    if len(best) > 1 and scores[best[0]]:
-        raise NeigError(f"{path} has data in the sheets {', '.join(best)}. Save each as a file of its own.")
-    return sheets[best[0]]
+    best = max(map(likeness, headers.values()))
+    found = [name for name, row in headers.items() if decisive in map(column_name, row) and likeness(row) > 1]
+    found = found or [name for name, row in headers.items() if likeness(row) == best]
+    if len(found) > 1 and best:
+        raise NeigError(f"{path} has data in the sheets {', '.join(found)}. Save each as a file of its own.")
+    return found[0]
 
 
 def _filled_rows(rows: Iterable[Iterable[str]], path: Path) -> Rows:

@@ -24,6 +24,9 @@ ALIASES = {
     "block": (),
 }
 _MISS = r"miss|time.?out|no.?resp|too.?(?:slow|late)"
+_PERSON = re.compile(
+    r"(id|s|sub|subj|subject|sujet|participant|person|p|pp|ppt|vp)[_.]?(id|n|no|nr|num|number|code|name|#)?"
+)
 _BIDS_ENTITY = re.compile(r"(?:^|_)(sub|ses|task|run)-([A-Za-z0-9+]+)")
 
 
@@ -58,8 +61,19 @@ def standardise(table: Table, columns: Mapping[str, str], path: Path | None) -> 
     if "participant" not in table:
         if path is None:
             raise NeigError(f"{table.origin} has no column 'participant'.")
-        table = replace(table, cells=table.cells.assign(participant=path.stem))
+        _refuse_several_people(table)
+        note = "With no participant column, each file is taken as one person."
+        table = replace(table, cells=table.cells.assign(participant=path.stem), notes=(*table.notes, note))
     return table
+
+
+def _refuse_several_people(table: Table) -> None:
+    for name in filter(_PERSON.fullmatch, table.cells.columns):
+        if 1 < table.words(name).replace("", None).nunique() <= len(table.cells) / 2:
+            raise NeigError(
+                f"{table.origin} has no column 'participant', and '{name}' may tell several people apart. "
+                f"If so, add --column participant={name}; if not, rename that column."
+            )
 
 
 def _rename(table: Table, columns: Mapping[str, str]) -> Table:

@@ -7,16 +7,17 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from analysis.reading.dialects import ALIASES, landmarks, standardise
-from analysis.reading.parsing import is_ours, label
+from analysis.reading.parsing import groups, is_ours, label
 from schedules.distributions import RewardScale
 from schedules.errors import NeigError
 from schedules.files import read_text
 from schedules.log_format import SessionInfo, read_info
-from schedules.tables import NoHeaderError, Table, read_table
+from schedules.tables import WORKBOOKS, NoHeaderError, Table, read_table
 from schedules.task import Task
 
 BIDS_DESIGN = Path("code", "neig-design.json")
-_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS)
+_OTHER_TABLES = (".xls", ".xlsb", ".ods", ".numbers", ".dat", ".mat", ".sav", ".dta", ".rds", ".parquet")
 
 
 class StoredDesign(BaseModel):
@@ -59,11 +60,13 @@ def _find(paths: Sequence[Path], columns: Mapping[str, str], notes: list[str]) -
 def _scan(folder: Path, columns: Mapping[str, str], notes: list[str]) -> Iterator[TrialFile]:
     """A folder's logs; or, if it has none, its tables of trials. Schedules and results are passed over."""
     is_bids = (folder / "dataset_description.json").is_file()
+    paths = [
+        path
+        for path in sorted(folder.glob("sub-*/**/*_events.tsv") if is_bids else folder.rglob("*"))
+        if path.is_file() and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+    ]
     logs, tables, skipped = [], [], []
-    for path in sorted(folder.glob("sub-*/**/*_events.tsv") if is_bids else folder.rglob("*")):
-        hidden = any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
-        if hidden or path.suffix.lower() not in _SUFFIXES or not path.is_file():
-            continue
+    for path in (path for path in paths if path.suffix.lower() in _SUFFIXES):
         has_info = read_info(path.with_suffix(".json")) is not None
         try:
             table = _read(path, columns)
@@ -86,16 +89,25 @@ def _scan(folder: Path, columns: Mapping[str, str], notes: list[str]) -> Iterato
             skipped.append(path)
     if not logs and not tables:
         raise NeigError(f"{folder} holds no logs, and no tables with a choice and a reward (see --column).")
-    if left_out := [path for _, path in tables] if logs else skipped:
-        kind = "logs" if logs else "tables of trials"
-        notes.append(f"Left out, as not {kind}: {', '.join(path.name for path in left_out[:10])}.")
+    logged = {path.stem for _, path in logs}
+    omissions = {
+        "not logs" if logs else "not tables of trials": [path for _, path in tables] if logs else skipped,
+        "not CSV or xlsx": [path for path in paths if path.suffix.lower() in _OTHER_TABLES],
+        "their logs are missing or empty": [
+            path for path in paths if path.suffix == ".json" and path.stem not in logged and read_info(path)
+        ],
+    }
+    for reason, left_out in omissions.items():
+        if left_out:
+            more = f" and {len(left_out) - 10} more" * (len(left_out) > 10)
+            notes.append(f"Left out, as {reason}: {', '.join(path.name for path in left_out[:10])}{more}.")
     for table, path in logs or tables:
         yield _complete(table, path, columns)
 
 
 def _read(path: Path, columns: Mapping[str, str]) -> Table | None:
     """None for the log of a session that stopped before its first trial."""
-    table = read_table(path, landmarks(columns))
+    table = read_table(path, landmarks(columns), columns.get("choice", "choice"))
     return None if table.cells.empty and "source" in table else table
 
 
@@ -114,13 +126,20 @@ def _complete(table: Table, path: Path, columns: Mapping[str, str]) -> TrialFile
         # Excel makes 007 into 7.
         table = replace(table, cells=table.cells.assign(participant=info.participant))
     if info:
-        numbers = table.rows(table.words("phase") != "training").whole_numbers("trial").sort_values()
-        table.refuse_any(
-            numbers.diff() > 1, "trial", "follows a gap. Restore the log, or rebuild it with --resume"
-        )
+        _refuse_lost_trials(table, info)
     is_bids = path.name.endswith("_events.tsv")
     table, stored = (_with_bids_group(table, path), _stored_design(path)) if is_bids else (table, None)
     return TrialFile(table, info, stored, lacks_info=_is_log(table) and not info and not stored)
+
+
+def _refuse_lost_trials(log: Table, info: SessionInfo) -> None:
+    remedy = "Restore the log, or rebuild it with neig run --resume"
+    numbers = log.rows(log.words("phase") != "training").whole_numbers("trial").sort_values()
+    log.refuse_any(numbers - numbers.shift(fill_value=0) > 1, "trial", f"follows a gap. {remedy}")
+    if info.finished and len(numbers) < info.task.trials:
+        raise NeigError(
+            f"{log.origin} has {len(numbers)} of its session's {info.task.trials} trials. {remedy}."
+        )
 
 
 def _is_log(table: Table) -> bool:
@@ -131,15 +150,15 @@ def _with_bids_group(table: Table, events: Path) -> Table:
     listing = next(
         (p for folder in events.resolve().parents[:4] if (p := folder / "participants.tsv").is_file()), None
     )
-    if listing is None or "group" in table:
+    if listing is None:
         return table
     people = read_table(listing, ("participant_id",))
-    own = people.text("group")[people.text("participant_id") == events.name.partition("_")[0]]
-    return (
-        replace(table, cells=table.cells.assign(group=own.iloc[0]))
-        if "group" in people and len(own)
-        else table
-    )
+    own = groups(people)[people.text("participant_id") == events.name.partition("_")[0]]
+    if own.empty or not (listed := own.iloc[0]):
+        return table
+    differs = ~groups(table).str.lower().isin(["", listed.lower()])
+    table.refuse_any(differs, "group", f"is '{listed}' in {listing}. Make them agree")
+    return replace(table, cells=table.cells.assign(group=listed))
 
 
 def _stored_design(events: Path) -> StoredDesign | None:

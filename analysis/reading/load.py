@@ -13,7 +13,7 @@ from analysis.reading.dialects import parse_columns, standardise
 from analysis.reading.files import TrialFile, read_files
 from analysis.reading.options import Rewards, check_against, design_from_table, design_from_task, reward_scale
 from analysis.reading.ordering import in_order, refuse
-from analysis.reading.parsing import parse_trials
+from analysis.reading.parsing import is_ours, parse_trials
 from schedules.errors import NeigError
 from schedules.log_format import person_key
 from schedules.tables import as_table
@@ -53,6 +53,9 @@ def _assemble(files: list[TrialFile], hints: Hints, notes: list[str]) -> Dataset
     if not parts:
         raise NeigError(f"{files[0].table.origin if files else 'This log'} has no trials, training aside.")
     trials = pd.concat(parts, ignore_index=True)
+    foreign = {file.table.origin: len(file.table.cells) for file in files if not is_ours(file.table)}
+    if n_practice := sum(foreign.values()) - trials["file"].isin(foreign).sum():
+        notes.append(f"Rows left out, as their phase is training or practice: {n_practice:,}.")
     words = [column for column in trials.columns if not pd.api.types.is_numeric_dtype(trials[column])]
     trials = _people_only(trials.fillna(dict.fromkeys(words, "")), notes)
     files = [file for file in files if file.table.origin in set(trials["file"].unique())]

@@ -1,7 +1,9 @@
 """Put trials in the order in which they were played, or say why that cannot be known."""
 
+import re
 from typing import NoReturn
 
+import numpy as np
 import pandas as pd
 
 from analysis.reading.parsing import MAX_SESSION_TRIALS, label, natural_key
@@ -9,6 +11,7 @@ from schedules.errors import NeigError
 from schedules.log_format import person_key
 
 _SESSION = ["participant", "session"]
+_DAY_OR_MONTH_FIRST = re.compile(r"(?<![\d/.-])\d\d?(/\d|([.-])\d\d?\2\d)")
 
 
 def refuse(trial: pd.Series, cause: str) -> NoReturn:
@@ -22,14 +25,15 @@ def in_order(trials: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         trial = trials[again].iloc[0]
         refuse(
             trial,
-            f"participant '{trial['participant']}' has trial {trial['trial']} twice. If learning starts anew "
-            "there, add a session column (or --column session=NAME); if not, number the trials through "
-            "and remove any duplicate row",
+            f"participant '{trial['participant']}' has trial {trial['trial']} twice. If another session or person "
+            "starts there, add a session column (or --column session=NAME, or participant=NAME); if not, "
+            "number the trials through and remove any duplicate row",
         )
     _refuse_contrary_onsets(trials)
-    if unnumbered := _unnumbered(trials["session"]):
-        notes.append(f"The sessions are taken to have come in this order: {', '.join(unnumbered)}.")
-    trials = trials.sort_values([*_SESSION, "trial"], key=_sort_key).reset_index(drop=True)
+    order = np.lexsort(
+        [trials["trial"], _session_ranks(trials, notes), _natural_ranks(trials["participant"])]
+    )
+    trials = trials.iloc[order].reset_index(drop=True)
     sessions = trials.groupby(_SESSION, sort=False)
     if sessions.size().max() > MAX_SESSION_TRIALS:
         refuse(trials.iloc[sessions.cumcount().argmax()], f"a session may have {MAX_SESSION_TRIALS:,} trials")
@@ -42,17 +46,24 @@ def in_order(trials: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return trials
 
 
-def _sort_key(column: pd.Series) -> pd.Series:
-    if column.name == "trial":
-        return column
-    names = (column.name == "session" and _unnumbered(column)) or sorted(column.unique(), key=natural_key)
-    return column.map({name: rank for rank, name in enumerate(names)})
+def _natural_ranks(names: pd.Series) -> pd.Series:
+    return names.map({name: rank for rank, name in enumerate(sorted(names.unique(), key=natural_key))})
 
 
-def _unnumbered(sessions: pd.Series) -> list[str]:
-    """Names such as pre and post, as they first appear; none if the sessions have numbers to go by."""
-    names = list(sessions.unique())
-    return names if len(names) > 1 and not all(any(map(str.isdecimal, name)) for name in names) else []
+def _session_ranks(trials: pd.DataFrame, notes: list[str]) -> pd.Series:
+    """By their numbers if they differ in nothing else. Names such as pre and post, and most dates, tell no order."""
+    names = trials["session"].unique()
+    if len({re.sub(r"\d+", "0", name) for name in names}) == 1 and not any(
+        map(_DAY_OR_MONTH_FIRST.search, names)
+    ):
+        return _natural_ranks(trials["session"])
+    own = trials.groupby("participant", sort=False)["session"].unique()
+    if not (several := own[own.map(len) > 1]).empty:
+        notes.append(
+            "Each person's sessions are taken in the order of their rows, "
+            f"as for '{several.index[0]}': {', '.join(several.iloc[0])}."
+        )
+    return trials.groupby(_SESSION, sort=False).ngroup()
 
 
 def _refuse_contrary_onsets(trials: pd.DataFrame) -> None:
@@ -85,9 +96,13 @@ def _unify_names(trials: pd.DataFrame) -> pd.DataFrame:
         if (changes := group.notna() & (group != first)).any():
             trial = trials[changes].iloc[0]
             refuse(
-                trial, f"participant '{trial['participant']}' is in two groups; give each person their own ID"
+                trial,
+                f"participant '{trial['participant']}' is in two groups. Correct the group, "
+                "or give each person their own ID",
             )
         trials["group"] = first.fillna("")
+        if first.isna().all():  # an empty column would clash with one that a script merges in
+            trials = trials.drop(columns="group")
     return trials
 
 

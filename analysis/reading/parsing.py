@@ -21,7 +21,9 @@ def parse_trials(table: Table) -> pd.DataFrame:
     """One table's trials, training aside, with the `file` and `row` that each came from."""
     table = table.rows(~table.words("phase").isin(_NOT_FITTED))
     trials = pd.DataFrame({"participant": table.text("participant")})
-    table.refuse_any(trials["participant"] == "", "participant", "is empty; every row needs one")
+    # The runner allows an ID such as NA, which in any other table may be a lost cell.
+    unnamed = (trials["participant"] if is_ours(table) else table.words("participant")) == ""
+    table.refuse_any(unnamed, "participant", "is empty, or reads as empty; every row needs an ID")
     unseen = trials["participant"].str.contains(r"[\x00-\x1f]")
     table.refuse_any(unseen, "participant", "holds a tab, a line break or another unseen character")
     trials["session"] = labels(table, "session") if "session" in table else "1"
@@ -46,7 +48,7 @@ def parse_trials(table: Table) -> pd.DataFrame:
     if "block" in table:
         trials["block"] = labels(table, "block")
     if "group" in table:
-        trials["group"] = table.text("group").mask(table.text("group").str.lower().isin(EMPTY - {"none"}), "")
+        trials["group"] = groups(table)
     options = {*trials["choice"].unique(), *trials["best"].unique(), *_placed(table)} - {""}
     for column in table.cells.columns:
         what, _, option = column.partition("_")
@@ -69,6 +71,11 @@ def label(word: str) -> str:
 def labels(table: Table, column: str) -> pd.Series:
     words = table.words(column)
     return words.map({word: label(word) for word in words.unique()}).astype(str)
+
+
+def groups(table: Table) -> pd.Series:
+    """As written. "None" can be a group, such as no treatment."""
+    return table.text("group").mask(table.text("group").str.lower().isin(EMPTY - {"none"}), "")
 
 
 def natural_key(name: str) -> list[tuple[int, str]]:

@@ -7,6 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from analysis.reading.load import Hints, load_dataset
+from schedules.errors import NeigError
 from tests.support.cohorts import neig, succeed
 from tests.support.fakes import Rig, hold, small_discrete
 
@@ -45,3 +47,21 @@ def test_an_export_is_valid_and_fits_the_same(tmp_path, make):
         succeed("fit", *data, "--models", "rl,neig", "--no-report", "--jobs", 1, "--out", tmp_path / name)
     assert (tmp_path / "before" / "fits.csv").read_bytes() == (tmp_path / "after" / "fits.csv").read_bytes()
     assert "not empty" in neig("export-bids", *source, "--out", bids).err
+
+
+def test_named_sessions_keep_their_order(tmp_path):
+    (table := tmp_path / "t.csv").write_text("participant,session,choice,reward\na,pre,1,1\na,post,2,0")
+    succeed("export-bids", table, "--rewards", "0:1", "--out", tmp_path / "bids")
+    assert load_dataset([tmp_path / "bids"], Hints()).trials["session"].tolist() == ["pre", "post"]
+
+
+def test_groups_may_be_added_to_the_listing_but_not_contradicted(tmp_path):
+    hold(tmp_path / "logs")
+    hold(tmp_path / "logs", participant="p02", details={"group": "control"})
+    succeed("export-bids", tmp_path / "logs", "--out", tmp_path / "bids")
+    listing = tmp_path / "bids" / "participants.tsv"
+    listing.write_text(listing.read_text().replace("n/a", "patient"))
+    assert load_dataset([tmp_path / "bids"], Hints()).groups == {"p01": "patient", "p02": "control"}
+    listing.write_text(listing.read_text().replace("control", "patient"))
+    with pytest.raises(NeigError, match="group 'control' is 'patient' in"):
+        load_dataset([tmp_path / "bids"], Hints())

@@ -65,9 +65,15 @@ def test_a_group_is_one_in_any_letter_case(tmp_path):
 def test_a_workbook(tmp_path):
     clean = read(tmp_path, CLEAN).trials.drop(columns="best")
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
-        pd.DataFrame({"Notes": ["none"]}).to_excel(book, sheet_name="About")
+        pd.DataFrame({"Column": ["choice"]}).to_excel(book, sheet_name="About")
+        pd.DataFrame({"participant": ["007"], "group": "a"}).to_excel(book, sheet_name="People")
         clean.to_excel(book, sheet_name="Data", startrow=2, startcol=1, index=False)
-    assert_clean(load_dataset([tmp_path / "book.xlsx"], HINTS))
+    assert_clean(dataset := load_dataset([tmp_path / "book.xlsx"], HINTS))
+    assert dataset.notes == ("Only the sheet 'Data' is read, and not About, People.",)
+    with pd.ExcelWriter(tmp_path / "book.xlsx", mode="a") as book:
+        clean[["choice", "reward"]].to_excel(book, sheet_name="Controls")
+    with pytest.raises(NeigError, match="data in the sheets Data, Controls"):
+        load_dataset([tmp_path / "book.xlsx"], HINTS)
 
 
 def test_one_file_per_person(tmp_path):
@@ -75,9 +81,12 @@ def test_one_file_per_person(tmp_path):
         (tmp_path / "people").mkdir(exist_ok=True)
         rows.drop(columns="participant").to_csv(tmp_path / "people" / f"{name}.csv", index=False)
     (tmp_path / "people" / "notes.txt").write_text("They all came on time.")
+    (tmp_path / "people" / "p3.xls").touch()
     dataset = load_dataset([tmp_path / "people"], HINTS)
     assert_clean(dataset)
     assert "notes.txt" in dataset.notes[0]
+    assert "p3.xls" in dataset.notes[1]
+    assert "each file is taken as one person" in dataset.notes[2]
 
 
 def test_bids_events_of_another_lab(tmp_path):
@@ -205,11 +214,50 @@ def test_a_log_without_its_json_takes_a_task(tmp_path):
     assert load_dataset([files.log], Hints("continuous")).trials.equals(whole.trials)
 
 
-def test_a_row_deleted_from_a_log_is_noticed(tmp_path):
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [(0, "trial '2' follows a gap"), (4, "trial '6' follows a gap"), (23, "23 of its session's 24")],
+)
+def test_a_row_deleted_from_a_log_is_noticed(tmp_path, row, message):
     log = hold(tmp_path).files.log
-    pd.read_csv(log).drop(index=4).to_csv(log, index=False)
-    with pytest.raises(NeigError, match="trial '6' follows a gap"):
+    pd.read_csv(log).drop(index=row).to_csv(log, index=False)
+    with pytest.raises(NeigError, match=message):
         load_dataset([log], Hints())
+
+
+def test_a_log_deleted_from_a_folder_is_noticed(tmp_path):
+    hold(tmp_path, participant="NA")
+    hold(tmp_path).files.log.unlink()
+    dataset = load_dataset([tmp_path], Hints())
+    assert dataset.participants == ["NA"]
+    assert dataset.notes == ("Left out, as their logs are missing or empty: p01_small_s1.json.",)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "by_rows"),
+    [
+        ("day 9", "day 10", False),
+        ("2026-01-28", "2026-02-03", False),
+        ("28/01/2026", "03/02/2026", True),
+        ("28.1.26", "3.2.26", True),
+        ("28 jan", "3 feb", True),
+        ("pre1", "post1", True),
+    ],
+)
+def test_sessions_go_by_their_numbers_or_else_by_each_persons_rows(tmp_path, first, second, by_rows):
+    rows = [f"a,{first},1,1", f"a,{second},2,0", f"b,{second},1,1", f"b,{first},2,0"]
+    dataset = read(tmp_path, "\n".join(["participant,session,choice,reward", *rows]))
+    assert dataset.trials["session"].tolist() == [
+        first,
+        second,
+        *((second, first) if by_rows else (first, second)),
+    ]
+    assert bool(dataset.notes) == by_rows
+
+
+def test_practice_left_out_of_another_labs_table_is_counted(tmp_path):
+    dataset = read(tmp_path, "participant,phase,choice,reward\na,Training,1,1\na,test,1,1\na,test,2,0")
+    assert dataset.notes == ("Rows left out, as their phase is training or practice: 1.",)
 
 
 @pytest.mark.parametrize(
@@ -220,8 +268,10 @@ def test_a_row_deleted_from_a_log_is_noticed(tmp_path):
         ("choice,reward\na,1\n,\nb,0\n", "row 3: it is empty"),
         ("trial,onset,choice,reward\n3,1,a,1\n1,2,b,0\n2,3,b,0\n", "row 3: the trial number goes back"),
         ("trial,t.thisN,choice,reward\n3,0,a,1\n1,1,b,0\n2,2,b,0\n", "row 3: .*not the order of play"),
+        ("Subject No,choice,reward\n1,a,1\n1,b,0\n2,a,1\n2,b,0\n", "--column participant=subject_no"),
+        ("participant,choice,reward\np1,a,1\nNA,b,0\n", "row 3: participant 'NA' .*reads as empty"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_quieter_ambiguities_are_refused_too(tmp_path, content, message):
     with pytest.raises(NeigError, match=message):
@@ -233,4 +283,4 @@ def test_a_file_named_twice_is_read_once_whatever_its_other_columns(tmp_path):
     (path := tmp_path / "p1.csv").write_text("\n".join(rows))
     dataset = load_dataset([tmp_path, path], HINTS)
     assert dataset.trials["session"].tolist() == ["pre", "post"]
-    assert "pre, post" in dataset.notes[0]
+    assert "pre, post" in dataset.notes[-1]
