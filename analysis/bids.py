@@ -70,12 +70,7 @@ def export_bids(dataset: Dataset, folder: Path, authors: list[str], licence: str
     _write_tsv(people, folder / "participants.tsv")
     _write_json(_describe(people.columns[1:]), folder / "participants.json")
     _write_json({"TaskName": name} | _describe(events.columns), folder / f"task-{task}_events.json")
-    _write_json(
-        StoredDesign(options=design.options, rewards=design.rewards, task=design.task).model_dump(
-            mode="json"
-        ),
-        folder / BIDS_DESIGN,
-    )
+    _write_json(StoredDesign.of(design).model_dump(mode="json"), folder / BIDS_DESIGN)
 
     title = f"{'Simulated choices' if dataset.is_simulated else 'Choices'} in a reversal bandit task ({name})"
     description = {"Name": title, "BIDSVersion": _BIDS_VERSION, "DatasetType": "raw"}

@@ -32,6 +32,3 @@ class Design:
 
     def __hash__(self) -> int:
         return hash((self.options, self.rewards))  # a task holds dicts
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self  # immutable, and pandas copies a table's attrs at every operation

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from experiment.folder import SessionFiles, check_writable, folder_lock, sessions_in
-from experiment.logbook import Logbook
+from experiment.logbook import Logbook, read_trials, trial_key
 from instructions import Language
 from schedules.cohort import find_schedule
 from schedules.counterbalancing import Condition, condition_of, least_used
@@ -105,7 +105,8 @@ def book(request: Request) -> Iterator[Booking]:
     with (_reopen if request.resume else _open_new)(request) as (info, files, schedule):
         logbook = Logbook(files.journal, files.log, log_columns(info.task), info.identity)
         info.backup = str(request.backup.resolve()) if request.backup else info.backup
-        yield Booking(info, files, schedule, logbook, notices + _check_earlier_session(request, info))
+        notices += _check_earlier_session(request, info) + _check_task_is_unchanged(request, info)
+        yield Booking(info, files, schedule, logbook, notices)
 
 
 Opened = Iterator[tuple[SessionInfo, SessionFiles, pd.DataFrame]]
@@ -130,6 +131,8 @@ def _open_new(request: Request) -> Opened:
         with folder_lock(request.folder):
             seed = secrets.randbelow(10**9) if request.seed is None else request.seed
             earlier = next((info for info in own if info.task.name == task.name), None)
+            if earlier and "group" in earlier.details:
+                _check_group(request, earlier)
             condition, schedule = _choose_schedule(request, task, seed, given, earlier)
             info = SessionInfo(
                 participant=participant, session=session, source=request.source, task=task, seed=seed,
@@ -189,6 +192,7 @@ def _reopen(request: Request) -> Opened:
     with files.locked():
         if backup := request.backup or info.backup:
             _check_backup_is_ours(files, info, Path(backup))
+        _check_group(request, info)
         info.language = request.language or info.language
         yield info, files, read_schedule(files.schedule, info.task, info.session)
 
@@ -221,6 +225,26 @@ def _check_earlier_session(request: Request, info: SessionInfo) -> list[str]:
     return []
 
 
+def _check_group(request: Request, stored: SessionInfo) -> None:
+    group = stored.details.get("group", "")
+    if request.details.get("group", group).lower() != group.lower():
+        raise NeigError(
+            f"'{stored.participant}' began in {f'the group {group!r}' if group else 'no group'}. "
+            "Check the ID; if it is right, leave the group out."
+        )
+
+
+def _check_task_is_unchanged(request: Request, info: SessionInfo) -> list[str]:
+    for other in sessions_in(request.folder)[0].values():
+        is_comparable = other.source == info.source == "person" and other.task.name == info.task.name
+        if is_comparable and other.task != info.task and not request.resume:
+            return [
+                f"The task '{info.task.name}' has been edited since {other.stem}. "
+                "Sessions that differ in symbols or distributions cannot be fitted together."
+            ]
+    return []
+
+
 def _check_backup(request: Request) -> list[str]:
     if (backup := request.backup) is None:
         return []
@@ -236,9 +260,11 @@ def _check_backup(request: Request) -> list[str]:
 def _check_backup_is_ours(files: SessionFiles, info: SessionInfo, backup: Path) -> None:
     copy = SessionFiles(backup, files.stem)
     theirs = read_info(copy.info) or info
-    journal = copy.journal.read_bytes() if copy.journal.exists() else b""
-    ours = files.journal.read_bytes() if files.journal.exists() else b""
-    if theirs.started != info.started or not ours.startswith(journal):
+    if theirs.started != info.started or not _choices(copy) <= _choices(files):
         raise NeigError(
             f"{copy.journal} holds trials that {files.journal} lacks. Copy the right one over the other."
         )
+
+
+def _choices(files: SessionFiles) -> set[object]:
+    return {(trial_key(row), row.get("choice") or "") for row in read_trials(files.journal, files.log)}

@@ -51,6 +51,15 @@ def read_log(path: Path) -> list[Row]:
     return sorted(rows, key=_order_of_play)
 
 
+def read_trials(journal: Path, log: Path) -> list[Row]:
+    """All that was played. A journal that is lost, or restored from a backup, lacks trials that the log has."""
+    rows = read_journal(journal) if journal.exists() else []
+    journalled = set(map(trial_key, rows))
+    with suppress(NeigError):  # no log, or one spoilt past reading, has nothing to add
+        rows += [row for row in read_log(log) if trial_key(row) not in journalled]
+    return rows
+
+
 def trial_key(row: Row) -> tuple[str, int, int]:
     return row["phase"], row["block"], row["trial"]
 
@@ -61,12 +70,8 @@ class Logbook:
         journal.touch()
         self.rows = read_journal(journal)
         os.truncate(journal, journal.read_bytes().rfind(b"\n") + 1)
-        with suppress(NeigError):  # no log, or one spoilt past reading, has nothing to add
-            # A journal restored from a backup is older than the log, whose further trials must not be replayed.
-            journalled = set(map(trial_key, self.rows))
-            for row in read_log(log):
-                if trial_key(row) not in journalled:
-                    self.record(row | identity)
+        for row in read_trials(journal, log)[len(self.rows) :]:
+            self.record(row | identity)
         self.is_copied = False  # whether the log holds every row but, at most, the one in play
         self.catch_up()
 

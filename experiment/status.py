@@ -9,7 +9,7 @@ import pandas as pd
 
 from experiment.devices import Row
 from experiment.folder import SessionFiles, sessions_in
-from experiment.logbook import read_journal, read_log
+from experiment.logbook import read_log, read_trials
 from experiment.payment import earnings
 from schedules.errors import NeigError
 from schedules.log_format import SessionInfo, onset_errors
@@ -62,7 +62,7 @@ def folder_status(folder: Path) -> tuple[list[Summary], list[str]]:
     for path, info in sessions.items():
         files = SessionFiles(folder, path.stem)
         try:
-            rows = read_journal(files.journal) if files.journal.exists() else read_log(files.log)
+            rows = read_trials(files.journal, files.log) if files.journal.exists() else read_log(files.log)
             summaries.append(summarise(info, rows, not info.finished and files.is_running))
         except NeigError as error:
             problems.append(str(error))

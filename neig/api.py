@@ -18,6 +18,7 @@ from analysis.fitting.fit import FitSettings, Method
 from analysis.inquiry import Inquiry, Plan
 from analysis.models.library import BUILT_IN
 from analysis.models.selection import Settings, select_model, select_models
+from analysis.reading.files import StoredDesign
 from analysis.reading.load import Hints, dataset_from_frame, load_dataset
 from analysis.reading.options import Rewards
 from analysis.report.curve_plots import overlay
@@ -50,16 +51,16 @@ def load(
     `columns` maps our names to the table's. The result has a row per trial, and keeps the design
     in `attrs`, where the other functions find it.
     """
-    hints = Hints(task, rewards, options and [str(option) for option in options], columns or {})
+    hints = Hints(task, rewards, _as_list(options) or None, columns or {})
     if isinstance(source, pd.DataFrame):
         dataset = dataset_from_frame(source, hints)
     else:
         dataset = load_dataset([Path(path) for path in _as_list(source)], hints)
     for note in dataset.notes:
         warnings.warn(note, stacklevel=2)
-    dataset.trials.attrs |= {
-        "design": dataset.design,
-        "unfinished": dataset.unfinished,
+    dataset.trials.attrs |= {  # plain values, which Parquet can keep
+        "design": StoredDesign.of(dataset.design).model_dump_json(),
+        "unfinished": sorted(dataset.unfinished),
         "notes": dataset.notes,
     }
     return dataset.trials
@@ -134,7 +135,7 @@ def report(
 def compare(fits: pd.DataFrame, families: Mapping[str, str] | None = None) -> Comparison:
     """Rank the models of a table of fits. `families` regroups some, by name."""
     return compare_models(
-        fits, {name: model.family for name, model in BUILT_IN.items()} | dict(families or {})
+        _table(fits, "fits"), {name: model.family for name, model in BUILT_IN.items()} | dict(families or {})
     )
 
 
@@ -170,29 +171,37 @@ def plot(result: pd.DataFrame | Comparison) -> Figure:
     """Draw a table from `curves`, or a ranking from `compare`."""
     if isinstance(result, Comparison):
         return ranking_figure(result)
-    if "curve" not in result:
+    if not isinstance(result, pd.DataFrame) or "curve" not in result:
         raise NeigError("plot takes the result of neig.curves or of neig.compare.")
     return overlay(result, list(result["source"].unique()))
 
 
-def _as_list(paths: Models) -> list[str]:
-    return [str(paths)] if isinstance(paths, str | Path) else [str(path) for path in paths or ()]
+def _as_list(names: Models) -> list[str]:
+    if names is None:
+        return []
+    return [str(names)] if isinstance(names, str | Path) else [str(name) for name in names]
+
+
+def _table(given: object, name: str) -> pd.DataFrame:
+    if not isinstance(given, pd.DataFrame):
+        raise NeigError(f"`{name}` must be a pandas DataFrame, not a {type(given).__name__}.")
+    return given
 
 
 def _dataset(trials: pd.DataFrame) -> Dataset:
     """Checked again, since a script may have changed or reordered the rows."""
-    design = trials.attrs.get("design")
-    if not isinstance(design, Design):
+    if "design" not in _table(trials, "trials").attrs:
         raise NeigError(
             "These trials carry no design. Pass them through neig.load(trials, task=... or rewards=...)."
         )
+    design = StoredDesign.model_validate_json(trials.attrs["design"])
     scale = design.rewards
     hints = Hints(design.task, None if design.task else (scale.min, scale.max, scale.step), design.options)
     dataset, known = dataset_from_frame(trials, hints), trials.attrs.get("notes", ())
     new = tuple(note for note in dataset.notes if note not in known)
     for note in new:
         warnings.warn(note, stacklevel=3)
-    return replace(dataset, notes=(*known, *new), unfinished=trials.attrs.get("unfinished", frozenset()))
+    return replace(dataset, notes=(*known, *new), unfinished=frozenset(trials.attrs.get("unfinished", ())))
 
 
 def _inquire(
@@ -207,5 +216,5 @@ def _inquire(
 def _with_estimates(
     trials: pd.DataFrame, parameters: pd.DataFrame, models: Models
 ) -> tuple[Dataset, list[estimates.Estimate]]:
-    dataset = _dataset(trials)
-    return dataset, estimates.estimates_for(dataset, as_table(parameters, "the parameters"), _as_list(models))
+    dataset, given = _dataset(trials), as_table(_table(parameters, "parameters"), "the parameters")
+    return dataset, estimates.estimates_for(dataset, given, _as_list(models))

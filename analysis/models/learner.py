@@ -77,7 +77,7 @@ class Learner:
 
     def states(self, vector: Floats, history: History) -> Iterator[Any]:
         """The live state after each trial of the first session. Uncompiled, so slow."""
-        model, p, task = self.model, self.space.record(vector), self.task_view()
+        model, p, task = self.model, self.space.namespace(vector), self.task_view()
         state = model.start(p, task)
         for t in range(history.bounds[1]):
             if history.choices[t] != MISSED:
@@ -111,7 +111,8 @@ class Learner:
         values, probabilities = np.empty((2, *by_option))
         trace = Trace(history.choices.copy(), history.rewards.copy(), values, probabilities, outputs)
         run = self.kernel(drivers.run) if compiled else interpret_kernel(drivers.run, self.bindings)
-        run(self.space.record(vector), vector, self.task, history.bounds, payoffs, dice, trace)
+        p = self.space.records(vector[None])[0] if compiled else self.space.namespace(vector)
+        run(p, vector, self.task, history.bounds, payoffs, dice, trace)
         return trace
 
 

@@ -1,6 +1,7 @@
 """A model's parameters on one design: which are free, and how they map to the unit cube."""
 
 from collections.abc import Mapping, Sequence
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -59,9 +60,10 @@ class Space:
         """The same memory as steps see it."""
         return vectors.view(self.dtype)[..., 0]
 
-    def record(self, vector: Floats) -> Params:
-        """One vector, with fields that uncompiled steps can read too."""
-        return self.records(vector[None]).view(np.recarray)[0]
+    def namespace(self, vector: Floats) -> Params:
+        """One vector for uncompiled steps. A NumPy record's own `mean` or `size` would hide a parameter's."""
+        record = self.records(vector[None])[0]
+        return SimpleNamespace(**{name: record[name] for name in self.dtype.names or ()})
 
     def vector(self, values: Mapping[str, float]) -> Floats:
         """From named values. Those of other models are ignored; an absent one takes its fixed value."""

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from pydantic import BaseModel, ValidationError
 
+from analysis.design import Design
 from analysis.reading.dialects import ALIASES, landmarks, standardise
 from analysis.reading.parsing import groups, is_ours, label
 from schedules.distributions import RewardScale
@@ -21,11 +23,15 @@ _OTHER_TABLES = (".xls", ".xlsb", ".ods", ".numbers", ".dat", ".mat", ".sav", ".
 
 
 class StoredDesign(BaseModel):
-    """What a BIDS export keeps of the design, so that it reads back without options."""
+    """The design as it is kept with trials that leave neig, so that they come back without options."""
 
     options: tuple[str, ...]
     rewards: RewardScale
     task: Task | None
+
+    @classmethod
+    def of(cls, design: Design) -> Self:
+        return cls(options=design.options, rewards=design.rewards, task=design.task)
 
 
 @dataclass(frozen=True)

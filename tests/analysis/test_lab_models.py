@@ -103,6 +103,9 @@ def test_an_index_that_overruns_only_in_a_long_session_stops_the_fit(tmp_path):
         ('"delta"', '"rl"', "another model is called 'rl'"),
         ('"learning_rate", 0, 1', '"learning_rate", 1, 0', "line 13: .*low < high"),
         ('[neig.Parameter("', '[neig.Parameter("beta", 0, 1), neig.Parameter("', "share a name"),
+        ("zeros(task.n_options)", "full(task.n_options, 0)", "array of integers"),
+        ("q[choice] +=", "q = q +", "`q = …` on line 11 leaves the state as it was"),
+        ("jumps=False", "outputs=('reward',)", "'reward' is a column of trialwise.csv"),
         ("MODEL = ", "", "defines no model"),
     ],
 )
@@ -112,3 +115,11 @@ def test_a_mistake_gets_a_readable_error(tmp_path, old, new, message):
         candidate(str(path))
     assert "delta.py" in str(error.value)
     assert len(str(error.value).splitlines()) <= 2
+
+
+def test_a_parameter_may_be_called_as_an_arrays_attribute_is(tmp_path):
+    (path := tmp_path / "delta.py").write_text(DELTA.replace("learning_rate", "size"))
+    history, vector = histories("rl", 1, 200)["p01"], np.array([5, 0.1, 0.2, 0.3])
+    assert Likelihood(candidate(str(path)).learner, history)(vector) == pytest.approx(
+        Likelihood(candidate("rl").learner, history)(np.append(vector, 0))
+    )

@@ -96,3 +96,17 @@ def test_an_unfinished_first_session_is_pointed_out(tmp_path):
     assert enrol(tmp_path, "p01", task=small_discrete(), session=2).notices == [
         "Session 1 of 'p01' is unfinished."
     ]
+
+
+@pytest.mark.parametrize("later", [{"session": 2}, {"resume": True}])
+def test_a_person_stays_in_their_group(tmp_path, later):
+    enrol(tmp_path, "p01", task=small_discrete(), details={"group": "ctl"})
+    with pytest.raises(NeigError, match="began in the group 'ctl'"):
+        enrol(tmp_path, "p01", task=small_discrete(), details={"group": "control"}, **later)
+    assert enrol(tmp_path, "p01", task=small_discrete(), **later).info.details["group"] == "ctl"
+
+
+def test_a_task_edited_in_mid_study_is_pointed_out(tmp_path):
+    enrol(tmp_path, "p01")
+    assert enrol(tmp_path, "p02").notices == []
+    assert "edited since p01_small_s1" in enrol(tmp_path, "p03", task=small_task(blocks=1)).notices[0]

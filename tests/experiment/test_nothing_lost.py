@@ -199,8 +199,10 @@ def test_status_covers_unfinished_and_damaged_sessions(tmp_path):
 
 @pytest.mark.parametrize("lines_left", [0, 24])
 def test_a_journal_that_is_lost_or_behind_is_made_up_from_the_log(tmp_path, lines_left):
-    whole, files = hold(tmp_path / "whole", seed=3), hold(tmp_path, stopping_at(20), seed=3).files
+    whole = hold(tmp_path / "whole", seed=3)
+    files = hold(tmp_path, stopping_at(20), seed=3, backup=tmp_path / "stick").files
     files.journal.write_bytes(b"".join(files.journal.read_bytes().splitlines(keepends=True)[:lines_left]))
+    assert folder_status(tmp_path)[0][0].trials == 20
     resumed = hold(tmp_path, again := Rig(), resume=True)
     assert again.prompts.count("trial") == 4
     assert trials_in(resumed) == list(range(1, 25))
@@ -214,3 +216,10 @@ def test_a_resumed_session_keeps_its_backup_markers_and_trigger(tmp_path):
     assert runner.Rig(trigger="off").continuing(info).trigger is None
     hold(tmp_path / "data", resume=True)
     assert len(pd.read_csv(tmp_path / "stick" / "p01_small_s1.csv")) == 24
+
+
+def test_a_backup_that_has_been_played_on_is_never_overwritten(tmp_path):
+    hold(tmp_path / "data", stopping_at(3), backup=tmp_path / "stick")
+    hold(tmp_path / "stick", stopping_at(9), resume=True)
+    with pytest.raises(NeigError, match="holds trials that"):
+        hold(tmp_path / "data", resume=True)

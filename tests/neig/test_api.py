@@ -1,3 +1,4 @@
+import json
 import runpy
 
 import pandas as pd
@@ -5,6 +6,7 @@ import pytest
 
 import neig
 from tests.support.cohorts import EXAMPLES
+from tests.support.fakes import hold
 
 
 @pytest.mark.parametrize(
@@ -36,3 +38,27 @@ def test_a_table_in_memory_is_checked_as_a_file_is():
         neig.load(frame, rewards=(0, 5), columns={"participant": "id"})
     fits = neig.fit(neig.load(frame, rewards=(0, 10), columns={"participant": "id"}), "random", jobs=1)
     assert fits.loc[0, ["participant", "n_trials", "repetition"]].tolist() == ["7", 20, -5]
+
+
+def test_the_design_can_be_saved_with_the_trials():
+    trials, truth = neig.simulate("three-option", "omniscient", participants=1)
+    saved = trials.copy()
+    saved.attrs = json.loads(json.dumps(trials.attrs))  # as Parquet keeps them
+    assert neig.score(saved, truth).equals(neig.score(trials, truth))
+
+
+def test_groups_can_be_merged_into_logs_that_have_none(tmp_path):
+    hold(tmp_path)
+    merged = neig.load(tmp_path).merge(pd.DataFrame({"participant": ["p01"], "group": "patient"}))
+    assert neig.load(merged, task="continuous")["group"].tolist() == ["patient"] * 24
+
+
+def test_what_is_no_table_is_refused():
+    trials, truth = simulated = neig.simulate("continuous", "rl", participants=1)
+    with pytest.raises(neig.NeigError, match="`trials` must be a pandas DataFrame, not a tuple"):
+        neig.fit(simulated)
+    with pytest.raises(neig.NeigError, match=r"`parameters` must .* not a Series"):
+        neig.score(trials, truth.iloc[0])
+    with pytest.raises(neig.NeigError, match=r"`fits` must .* not a str"):
+        neig.compare("fits.csv")
+    assert neig.fit(trials, pd.Series(["random", "rl"]), jobs=1)["model"].tolist() == ["random", "rl"]
