@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from analysis.binder import Function
+from analysis.binder import Function, interpret_kernel
 from analysis.history import MISSED, History
 from analysis.models.learner import Learner, Likelihood
 from analysis.models.parameters import CHOICE_RULE
@@ -76,14 +76,15 @@ def _check_names(learner: Learner) -> None:
 
 def _check_steps(learner: Learner, vector: Floats, history: History) -> None:
     model, p, task = learner.model, learner.space.namespace(vector), learner.task_view()
-    state = model.start(p, task)
+    start, learn, drift = (interpret_kernel(step, {}) for step in (model.start, model.learn, model.drift))
+    state = start(p, task)
     if any(array.dtype.kind in "iu" for array in _arrays(state)):
         raise NeigError(
             "`start` makes an array of integers, which would round all that is put in it. Write 0.0 for 0."
         )
-    for step in (model.learn, model.drift):
+    for step in (learn, drift):
         _refuse_rebinding(step, isinstance(state, tuple))
-    outputs = model.learn(state, p, task, 0, history.rewards[0])
+    outputs = learn(state, p, task, 0, history.rewards[0])
     fits = isinstance(outputs, tuple) and [isinstance(x, float) for x in outputs] == [True] * len(
         model.outputs
     )

@@ -117,8 +117,9 @@ def test_a_mistake_gets_a_readable_error(tmp_path, old, new, message):
     assert len(str(error.value).splitlines()) <= 2
 
 
-def test_a_parameter_may_be_called_as_an_arrays_attribute_is(tmp_path):
-    (path := tmp_path / "delta.py").write_text(DELTA.replace("learning_rate", "size"))
+def test_a_step_may_be_compiled_already_and_a_parameter_named_like_an_arrays_attribute(tmp_path):
+    source = DELTA.replace("learning_rate", "size").replace("def learn", "@numba.njit\ndef learn")
+    (path := tmp_path / "delta.py").write_text(f"import numba\n{source}")
     history, vector = histories("rl", 1, 200)["p01"], np.array([5, 0.1, 0.2, 0.3])
     assert Likelihood(candidate(str(path)).learner, history)(vector) == pytest.approx(
         Likelihood(candidate("rl").learner, history)(np.append(vector, 0))
