@@ -10,43 +10,32 @@ from pathlib import Path
 import pandas as pd
 
 from experiment.folder import SessionFiles, check_writable, folder_lock, sessions_in
-from experiment.logbook import Logbook, read_trials, trial_key
-from instructions import Language
+from experiment.logbook import Logbook
+from experiment.request import (
+    Request,
+    check_backup,
+    check_backup_is_ours,
+    check_earlier_session,
+    check_group,
+    check_participant,
+    check_task_is_unchanged,
+    own_sessions,
+)
 from schedules.cohort import find_schedule
 from schedules.counterbalancing import Condition, condition_of, least_used
 from schedules.errors import NeigError
-from schedules.files import is_safe_name
 from schedules.generate import generate_schedule
 from schedules.log_format import (
     SessionInfo,
-    Source,
     log_columns,
     log_stem,
     person_key,
-    read_info,
     software_versions,
 )
 from schedules.schedule_file import read_schedule, task_of
 from schedules.tables import write_table
 from schedules.task import Task
 from schedules.task_file import DEFAULT_TASK, load_task
-
-
-@dataclass(frozen=True)
-class Request:
-    """What the experimenter asked for. On resuming, what is None is taken from the stored session."""
-
-    participant: str
-    folder: Path
-    task: str | Task | None = None
-    session: int | None = None
-    schedule: Path | None = None
-    language: Language | None = None
-    source: Source = "person"
-    resume: bool = False
-    backup: Path | None = None
-    seed: int | None = None
-    details: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -90,22 +79,15 @@ def wall_time(offset: float = 0.0, base: str | None = None) -> str:
     return (moment + timedelta(seconds=offset)).isoformat(timespec="milliseconds")
 
 
-def check_participant(participant: str) -> None:
-    if not is_safe_name(participant):
-        raise NeigError(
-            f"The ID {participant!r} is no safe file name. Use up to 60 letters and digits, with - _ or . between."
-        )
-
-
 @contextmanager
 def book(request: Request) -> Iterator[Booking]:
     check_participant(request.participant)
     check_writable(request.folder)
-    notices = _check_backup(request)
+    notices = check_backup(request)
     with (_reopen if request.resume else _open_new)(request) as (info, files, schedule):
         logbook = Logbook(files.journal, files.log, log_columns(info.task), info.identity)
         info.backup = str(request.backup.resolve()) if request.backup else info.backup
-        notices += _check_earlier_session(request, info) + _check_task_is_unchanged(request, info)
+        notices += check_earlier_session(request, info) + check_task_is_unchanged(request, info)
         yield Booking(info, files, schedule, logbook, notices)
 
 
@@ -117,7 +99,7 @@ def _open_new(request: Request) -> Opened:
     session = request.session or 1
     given = find_schedule(request.schedule, request.participant, session) if request.schedule else None
     task = task_of(given) if given and not request.task else load_task(request.task or DEFAULT_TASK)
-    own = _own_sessions(request).values()
+    own = own_sessions(request).values()
     participant = next((info.participant for info in own), request.participant)
     files = SessionFiles(request.folder, log_stem(participant, task.name, session, request.source))
     copies = [SessionFiles(folder, files.stem) for folder in (request.folder, request.backup) if folder]
@@ -132,7 +114,7 @@ def _open_new(request: Request) -> Opened:
             seed = secrets.randbelow(10**9) if request.seed is None else request.seed
             earlier = next((info for info in own if info.task.name == task.name), None)
             if earlier and "group" in earlier.details:
-                _check_group(request, earlier)
+                check_group(request, earlier)
             condition, schedule = _choose_schedule(request, task, seed, given, earlier)
             info = SessionInfo(
                 participant=participant, session=session, source=request.source, task=task, seed=seed,
@@ -175,7 +157,7 @@ def _reopen(request: Request) -> Opened:
     task = load_task(request.task).name if request.task else None
     found = {
         path: info
-        for path, info in _own_sessions(request).items()
+        for path, info in own_sessions(request).items()
         if task in (None, info.task.name) and request.session in (None, info.session)
     }
     found = {path: info for path, info in found.items() if not info.finished} or found
@@ -191,18 +173,10 @@ def _reopen(request: Request) -> Opened:
     files = SessionFiles(request.folder, path.stem)
     with files.locked():
         if backup := request.backup or info.backup:
-            _check_backup_is_ours(files, info, Path(backup))
-        _check_group(request, info)
+            check_backup_is_ours(files, info, Path(backup))
+        check_group(request, info)
         info.language = request.language or info.language
         yield info, files, read_schedule(files.schedule, info.task, info.session)
-
-
-def _own_sessions(request: Request) -> dict[Path, SessionInfo]:
-    return {
-        path: info
-        for path, info in sessions_in(request.folder)[0].items()
-        if (person_key(info.participant), info.source) == (person_key(request.participant), request.source)
-    }
 
 
 def _conditions_taken(request: Request, task: Task) -> Iterable[Condition]:
@@ -211,60 +185,3 @@ def _conditions_taken(request: Request, task: Task) -> Iterable[Condition]:
         for info in sessions_in(request.folder)[0].values()
         if (info.task.name, info.source) == (task.name, request.source)
     }.values()
-
-
-def _check_earlier_session(request: Request, info: SessionInfo) -> list[str]:
-    wanted, name = (info.task.name, info.session - 1), f"Session {info.session - 1} of '{info.participant}'"
-    earlier = next((i for i in _own_sessions(request).values() if (i.task.name, i.session) == wanted), None)
-    if info.session == 1 or request.resume:
-        return []
-    if earlier is None or not earlier.finished:
-        return [f"{name} is {'unfinished' if earlier else 'not in this folder'}."]
-    if earlier.schedule_from and not info.schedule_from:
-        return [f"{name} played {earlier.schedule_from}, but with no --schedule this one is newly drawn."]
-    return []
-
-
-def _check_group(request: Request, stored: SessionInfo) -> None:
-    group = stored.details.get("group", "")
-    if request.details.get("group", group).lower() != group.lower():
-        raise NeigError(
-            f"'{stored.participant}' began in {f'the group {group!r}' if group else 'no group'}. "
-            "Check the ID; if it is right, leave the group out."
-        )
-
-
-def _check_task_is_unchanged(request: Request, info: SessionInfo) -> list[str]:
-    for other in sessions_in(request.folder)[0].values():
-        is_comparable = other.source == info.source == "person" and other.task.name == info.task.name
-        if is_comparable and other.task != info.task and not request.resume:
-            return [
-                f"The task '{info.task.name}' has been edited since {other.stem}. "
-                "Sessions that differ in symbols or distributions cannot be fitted together."
-            ]
-    return []
-
-
-def _check_backup(request: Request) -> list[str]:
-    if (backup := request.backup) is None:
-        return []
-    if not backup.resolve().parent.is_dir():
-        raise NeigError(f"--backup: there is no folder {backup.parent}. Is the drive plugged in?")
-    is_new = not backup.exists()
-    check_writable(backup)
-    if backup.samefile(request.folder):
-        raise NeigError("--backup must be another folder than --data, best on another disk.")
-    return [f"The backup folder {backup} was not there, and has been made."] * is_new
-
-
-def _check_backup_is_ours(files: SessionFiles, info: SessionInfo, backup: Path) -> None:
-    copy = SessionFiles(backup, files.stem)
-    theirs = read_info(copy.info) or info
-    if theirs.started != info.started or not _choices(copy) <= _choices(files):
-        raise NeigError(
-            f"{copy.journal} holds trials that {files.journal} lacks. Copy the right one over the other."
-        )
-
-
-def _choices(files: SessionFiles) -> set[object]:
-    return {(trial_key(row), row.get("choice") or "") for row in read_trials(files.journal, files.log)}

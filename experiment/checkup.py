@@ -9,10 +9,11 @@ from typing import Literal, NamedTuple
 
 import yaml
 
-from experiment.booking import Request, book
+from experiment.booking import book
 from experiment.dialogue import Dialogue
 from experiment.folder import SessionFiles
 from experiment.logbook import read_journal
+from experiment.request import Request
 from experiment.runner import Rig, open_stage
 from experiment.stage import Stopped
 from experiment.status import summarise

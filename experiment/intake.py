@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from experiment.booking import Request, check_participant
+from experiment.request import Request, check_participant
 from experiment.runner import why_no_window
 from schedules.errors import NeigError
 

@@ -53,9 +53,8 @@ def _natural_ranks(names: pd.Series) -> pd.Series:
 def _session_ranks(trials: pd.DataFrame, notes: list[str]) -> pd.Series:
     """By their numbers if they differ in nothing else. Names such as pre and post, and most dates, tell no order."""
     names = trials["session"].unique()
-    if len({re.sub(r"\d+", "0", name) for name in names}) == 1 and not any(
-        map(_DAY_OR_MONTH_FIRST.search, names)
-    ):
+    patterns = {re.sub(r"\d+", "0", name) for name in names}
+    if len(patterns) == 1 and not any(map(_DAY_OR_MONTH_FIRST.search, names)):
         return _natural_ranks(trials["session"])
     own = trials.groupby("participant", sort=False)["session"].unique()
     if not (several := own[own.map(len) > 1]).empty:

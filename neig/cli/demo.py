@@ -47,7 +47,7 @@ def demo(
 
 
 def _short_session(folder: Path, play: bool) -> Path | None:
-    from experiment.booking import Request
+    from experiment.request import Request
     from experiment.runner import Rig
     from neig.cli.running import hold_session
     from schedules.task_file import short_task

@@ -12,7 +12,8 @@ from neig.cli.options import Set, assignments, note
 from schedules.errors import NeigError
 
 if TYPE_CHECKING:
-    from experiment.booking import Booking, Request
+    from experiment.booking import Booking
+    from experiment.request import Request
     from experiment.runner import Rig
     from experiment.status import Summary
 
@@ -49,8 +50,8 @@ def run(
     ] = None,
 ) -> None:
     """Run one session of a task."""
-    from experiment.booking import Request
     from experiment.intake import ask_participant
+    from experiment.request import Request
     from experiment.runner import Rig
 
     if speed != 1 and not (pilot or autopilot):

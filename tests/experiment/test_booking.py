@@ -1,6 +1,7 @@
 import pytest
 
-from experiment.booking import Request, book
+from experiment.booking import book
+from experiment.request import Request
 from schedules.cohort import draw_cohort, write_cohort
 from schedules.errors import NeigError
 from schedules.task_file import load_task

@@ -12,7 +12,8 @@ import pytest
 
 from analysis.reading.load import Hints, load_dataset
 from experiment import logbook, runner
-from experiment.booking import Request, book
+from experiment.booking import book
+from experiment.request import Request
 from experiment.stage import Stage
 from experiment.status import folder_status
 from schedules.errors import NeigError

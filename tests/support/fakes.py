@@ -1,7 +1,8 @@
 """A screen, keyboard and clock that run a whole session in a moment."""
 
-from experiment.booking import Request, book
+from experiment.booking import book
 from experiment.devices import Press
+from experiment.request import Request
 from experiment.session import Session
 from experiment.stage import Stage, Stopped
 from schedules.task import Task
