@@ -11,10 +11,14 @@ from experiment.devices import ESCAPE, YES, Keyboard, Press, Prompt
 
 _FASTER_THAN_A_FINGER = 0.025  # seconds
 
-# Psychtoolbox kills its process if it lacks real-time rights on Linux, so another process tries it first.
+# Psychtoolbox can kill its process, so another tries it first. On Linux it does so most of the time if it lacks
+# real-time rights. Surviving once would prove nothing, so the probe asks for those rights itself.
 _PROBE = """
-import time
+import os, sys, time
 from psychtoolbox import hid
+if sys.platform == "linux":
+    os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
+    os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
 queues = [hid.Keyboard(device) for device in hid.get_keyboard_indices()[0]]
 for queue in queues:
     queue.queue_start()
