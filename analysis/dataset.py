@@ -12,6 +12,11 @@ from analysis.design import Design
 from analysis.history import MISSED, History
 from schedules.distributions import Floats, Ints
 
+# Those that go with a model's variables into trialwise.csv.
+CARRIED_COLUMNS = (
+    "participant", "session", "block", "trial", "onset", "press", "reward_on", "trigger", "rt", "choice", "reward",
+)  # fmt: skip
+
 
 @dataclass(frozen=True)
 class Dataset:

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.dataset import Dataset
+from analysis.dataset import CARRIED_COLUMNS, Dataset
 from analysis.fitting.estimates import Estimate
 from analysis.history import MISSED
-
-_CARRIED_OVER = ("participant", "session", "block", "trial", "onset", "press", "reward_on", "trigger", "rt")
 
 
 def trialwise_table(dataset: Dataset, estimates: Sequence[Estimate]) -> pd.DataFrame:
@@ -26,8 +24,7 @@ def trialwise_table(dataset: Dataset, estimates: Sequence[Estimate]) -> pd.DataF
                 f"{name}_{option}": by_option[:, k] for k, option in enumerate(dataset.design.options)
             }
         columns |= dict(zip(candidate.learner.model.outputs, trace.outputs.T, strict=True))
-        known = [name for name in _CARRIED_OVER if name in rows]
-        part = rows[[*known, "choice", "reward"]].assign(**columns)
+        part = rows[[name for name in CARRIED_COLUMNS if name in rows]].assign(**columns)
         part.insert(1, "model", candidate.name)
         parts.append(part)
     return pd.concat(parts, ignore_index=True)

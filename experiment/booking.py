@@ -87,7 +87,8 @@ def book(request: Request) -> Iterator[Booking]:
     with (_reopen if request.resume else _open_new)(request) as (info, files, schedule):
         logbook = Logbook(files.journal, files.log, log_columns(info.task), info.identity)
         info.backup = str(request.backup.resolve()) if request.backup else info.backup
-        notices += check_earlier_session(request, info) + check_task_is_unchanged(request, info)
+        if not request.resume:
+            notices += check_earlier_session(request, info) + check_task_is_unchanged(request, info)
         yield Booking(info, files, schedule, logbook, notices)
 
 

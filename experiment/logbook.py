@@ -52,12 +52,9 @@ def read_log(path: Path) -> list[Row]:
 
 
 def read_trials(journal: Path, log: Path) -> list[Row]:
-    """All that was played. A journal that is lost, or restored from a backup, lacks trials that the log has."""
+    """All that was played."""
     rows = read_journal(journal) if journal.exists() else []
-    journalled = set(map(trial_key, rows))
-    with suppress(NeigError):  # no log, or one spoilt past reading, has nothing to add
-        rows += [row for row in read_log(log) if trial_key(row) not in journalled]
-    return rows
+    return rows + _only_in_log(log, rows)
 
 
 def trial_key(row: Row) -> tuple[str, int, int]:
@@ -70,7 +67,7 @@ class Logbook:
         journal.touch()
         self.rows = read_journal(journal)
         os.truncate(journal, journal.read_bytes().rfind(b"\n") + 1)
-        for row in read_trials(journal, log)[len(self.rows) :]:
+        for row in _only_in_log(log, self.rows):
             self.record(row | identity)
         self.is_copied = False  # whether the log holds every row but, at most, the one in play
         self.catch_up()
@@ -106,6 +103,15 @@ class Logbook:
 
     def _line(self, row: Row) -> str:
         return csv_line(row.get(column) for column in self.columns)
+
+
+def _only_in_log(log: Path, journalled: Sequence[Row]) -> list[Row]:
+    """A journal that is lost, or restored from a backup, lacks trials that the log has."""
+    keys = set(map(trial_key, journalled))
+    try:
+        return [row for row in read_log(log) if trial_key(row) not in keys]
+    except NeigError:  # no log, or one spoilt past reading, has nothing to add
+        return []
 
 
 def _plain(value: object) -> object:

@@ -8,12 +8,7 @@ from experiment.logbook import read_trials, trial_key
 from instructions import Language
 from schedules.errors import NeigError
 from schedules.files import is_safe_name
-from schedules.log_format import (
-    SessionInfo,
-    Source,
-    person_key,
-    read_info,
-)
+from schedules.log_format import SessionInfo, Source, person_key, read_info
 from schedules.task import Task
 
 
@@ -50,10 +45,10 @@ def own_sessions(request: Request) -> dict[Path, SessionInfo]:
 
 
 def check_earlier_session(request: Request, info: SessionInfo) -> list[str]:
+    if info.session == 1:
+        return []
     wanted, name = (info.task.name, info.session - 1), f"Session {info.session - 1} of '{info.participant}'"
     earlier = next((i for i in own_sessions(request).values() if (i.task.name, i.session) == wanted), None)
-    if info.session == 1 or request.resume:
-        return []
     if earlier is None or not earlier.finished:
         return [f"{name} is {'unfinished' if earlier else 'not in this folder'}."]
     if earlier.schedule_from and not info.schedule_from:
@@ -73,7 +68,7 @@ def check_group(request: Request, stored: SessionInfo) -> None:
 def check_task_is_unchanged(request: Request, info: SessionInfo) -> list[str]:
     for other in sessions_in(request.folder)[0].values():
         is_comparable = other.source == info.source == "person" and other.task.name == info.task.name
-        if is_comparable and other.task != info.task and not request.resume:
+        if is_comparable and other.task != info.task:
             return [
                 f"The task '{info.task.name}' has been edited since {other.stem}. "
                 "Sessions that differ in symbols or distributions cannot be fitted together."

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from analysis.binder import Function, interpret_kernel
+from analysis.dataset import CARRIED_COLUMNS
 from analysis.history import MISSED, History
 from analysis.models.learner import Learner, Likelihood
 from analysis.models.parameters import CHOICE_RULE
@@ -19,10 +20,6 @@ from schedules.seeds import generator
 _FIT_COLUMNS = {
     "participant", "model", "true_model", "n_trials", "n_params", "log_likelihood", "aic", "bic",
     "on_bound", "run_gap", "runs_disagree",
-}  # fmt: skip
-_TRIAL_COLUMNS = {
-    "participant", "model", "session", "block", "trial", "onset", "press", "reward_on", "trigger", "rt",
-    "choice", "reward",
 }  # fmt: skip
 
 
@@ -68,7 +65,7 @@ def _check_names(learner: Learner) -> None:
     by_option = {
         f"{what}_{k}" for what in ("value", "probability") for k in ("chosen", *learner.design.options)
     }
-    if taken := (_TRIAL_COLUMNS | by_option).intersection(learner.model.outputs):
+    if taken := {"model", *CARRIED_COLUMNS, *by_option}.intersection(learner.model.outputs):
         raise NeigError(f"'{min(taken)}' is a column of trialwise.csv. Give the output another name.")
     if not {p.name for p in learner.model.choice_rule} <= {p.name for p in CHOICE_RULE}:
         raise NeigError("choice_rule may hold only beta, lapse and repetition.")
