@@ -232,7 +232,7 @@ def population(
     """
     plan = Plan(hierarchical=True, covariates=_names(covariates), contrasts=_names(contrasts))
     fitter = Fitter(FitSettings(seed=seed), Workers(jobs, scheduler))
-    results = _results(_dataset(trials, people), models, parameters, vary, fitter, plan)
+    results = _results(_dataset(trials, people), models, parameters, vary, fitter, plan, compares=False)
     found = results.pooled(results.selection.candidates)
     _warn(f"The chains of {model} did not converge, so it has no intervals." for model in found.unconverged)
     return found
@@ -275,7 +275,7 @@ def report(
 def compare(
     fits: pd.DataFrame, families: Mapping[str, str] | None = None, criterion: Criterion = "evidence"
 ) -> Comparison:
-    """Rank the models of a table of fits.
+    """Rank the models of a table of fits, without anyone whom it marks as `excluded`.
 
     `families` regroups some, by name. `criterion` is "evidence" or "bic"; where the fits have no evidence
     that can be compared, BIC is used, with a warning.
@@ -393,8 +393,10 @@ def _results(
     vary: Varied | None,
     fitter: Fitter,
     plan: Plan,
+    compares: bool = True,
 ) -> Results:
-    results = Results(*select_for(dataset, _wanted(models), parameters, vary), fitter, plan)
+    dataset, selection = select_for(dataset, _wanted(models), parameters, vary)
+    results = Results(dataset, selection.with_fair_start() if compares else selection, fitter, plan)
     _warn(results.dataset.lacking_levels())
     return results
 

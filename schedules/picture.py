@@ -5,8 +5,8 @@ import io
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
+from neig_common.figures import PlainTextFigure
 from schedules.columns import OFFER_SEPARATOR
 from schedules.generate import games
 from schedules.phases import Phase
@@ -19,7 +19,7 @@ def schedule_picture(schedule: pd.DataFrame, task: Task) -> bytes:
     """A PNG with a row for each symbol of each set: its rewards over time, and those of one rank."""
     played = schedule[schedule["phase"] != "training"]
     panels = [(own, k) for own in games(task.phases()).values() for k in range(len(own[0].symbols))]
-    figure = Figure(figsize=(13, 1.9 * len(panels) + 0.6), layout="constrained")
+    figure = PlainTextFigure(figsize=(13, 1.9 * len(panels) + 0.6), layout="constrained")
     axes = figure.subplots(len(panels), 2, width_ratios=(5, 1), sharey=True, sharex="col")
     for (phases, k), (course, histogram) in zip(panels, axes, strict=True):
         rows = played[played["set"] == phases[0].set] if task.sets else played

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from analysis.comparison.learning import RANDOM, Learning
 from analysis.comparison.ranking import Comparison
 from analysis.fitting.cohort import MIN_GROUP
+from analysis.models.selection import Selection
 
 _CONVINCING = 0.95
 _BLIND = "a player who ignores the rewards and merely favours or repeats an option"
@@ -34,6 +35,25 @@ def state_finding(comparison: Comparison, learning: Learning, noun: str = "parti
         )
         return [*_ranking(comparison, whom, noun), last]
     return [*_ranking(comparison, whom, noun), _population(comparison), *_other_criterion(comparison)]
+
+
+def explain_starts(selection: Selection, comparison: Comparison, noun: str) -> list[str]:
+    """Where `rl` meets models that start elsewhere: what the start alone is worth, and which test is fair."""
+    same_start = [c.name for c in selection.candidates if c.model == "rl_mid"]
+    if selection.unequal_starts is None or not same_start:
+        return []
+    plain, at_mid = selection.unequal_starts
+    fair = same_start[0]
+    others = join([c.name for c in at_mid]) if len(at_mid) <= 3 else f"{len(at_mid)} other models"
+    trails = comparison.ranking.set_index("model")[comparison.gap]
+    gain = trails[plain.name] - trails[fair]
+    unit = "BIC points" if comparison.criterion == "bic" else "nats"
+    return [
+        f"{plain.name} starts its values at 0, as in the thesis, but {others} "
+        f"start{'s' if len(at_mid) == 1 else ''} at the middle of the rewards, {plain.design.rewards.mid:g}. "
+        f"{fair} is {plain.name} with that start, which alone {'gains' if gain >= 0 else 'loses'} "
+        f"{abs(gain):.1f} {unit} a {noun}. So judge what they add against {fair}, not against {plain.name}."
+    ]
 
 
 def join(names: Sequence[str], word: str = "and") -> str:

@@ -12,7 +12,9 @@ from analysis.comparison.random_effects import Frequencies, select
 from analysis.comparison.statistics import holm, mean_test
 from analysis.comparison.verdict import Verdict, judge
 from analysis.fitting.cohort import MIN_GROUP
+from analysis.fitting.estimates import is_excluded
 from neig_common.errors import NeigError
+from neig_common.tables import as_table
 
 Criterion = Literal["evidence", "bic"]
 
@@ -80,6 +82,7 @@ def compare_models(
     fits: pd.DataFrame, families: Mapping[str, str], criterion: Criterion = "evidence"
 ) -> Comparison:
     check_criterion(criterion)
+    fits = fits[~is_excluded(as_table(fits, "the fits")).to_numpy()]
     _check_fits(fits)
     no_evidence = _why_no_evidence(fits)
     why_bic, criterion = no_evidence * (criterion == "evidence"), "bic" if no_evidence else criterion
@@ -118,6 +121,8 @@ def _by_model(fits: pd.DataFrame, column: str) -> pd.DataFrame:
 def _check_fits(fits: pd.DataFrame) -> None:
     if missing := {"participant", "model", "n_params", "log_likelihood", "aic", "bic"} - set(fits.columns):
         raise NeigError(f"The fits have no column '{min(missing)}'.")
+    if fits.empty:
+        raise NeigError("The fits hold no one who is not excluded.")
     if fits.duplicated(["participant", "model"]).any():
         raise NeigError(
             "The fits hold a participant and model twice. Give each variant of a model its own name."

@@ -44,6 +44,9 @@ class Dataset:
             self.design,
             sizes=tuple(np.unique(games.sizes).tolist()),
             limits_offers=bool(offered.sum() < games.sizes.sum()),
+            pays_extremes_only=bool(
+                np.isin(payoffs[~np.isnan(payoffs)], self.design.rewards.grid[[0, -1]]).all()
+            ),
             hides_rewards=bool((answered & (shown == SHOWN_NONE)).any()),
             shows_unchosen=bool(
                 ((~np.isnan(payoffs[answered & (shown == SHOWN_ALL)])).sum(axis=1) > 1).any()

@@ -34,6 +34,8 @@ class Design:
         Whether on any trial an option is not on offer, no reward is seen, or an unchosen one is.
     levels
         The levels of each column that a parameter follows.
+    pays_extremes_only
+        Whether every known reward is the lowest or the highest of the scale, as with outcomes of ±1.
     """
 
     options: tuple[str, ...]
@@ -45,6 +47,12 @@ class Design:
     hides_rewards: bool = False
     shows_unchosen: bool = False
     levels: Grouped = ()
+    pays_extremes_only: bool = False
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether there are just two rewards: by the scale, or by all that the trials pay."""
+        return self.pays_extremes_only or len(self.rewards.grid) == 2
 
     @property
     def n_options(self) -> int:

@@ -9,11 +9,13 @@ import pandas as pd
 
 from analysis.data.dataset import Dataset
 from analysis.engine.likelihood import Likelihood
+from analysis.fitting.cohort import describe_scale
 from analysis.models.built_in import BUILT_IN
 from analysis.models.selection import Candidate, Varied, Wanted, select_for, select_models
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError
 from neig_common.tables import Table, column_name
+from schedules.distributions import RewardScale
 from schedules.log_format import person_key
 
 LANDMARKS = ("participant", "model")
@@ -29,6 +31,11 @@ def estimates_of(fits: pd.DataFrame, candidate: Candidate) -> dict[str, Floats]:
     """One model's vectors by participant, from a table that we made. A level that someone lacks gets a stand-in."""
     space, rows = candidate.learner.space, fits[fits["model"] == candidate.name].to_dict("records")
     return {row["participant"]: space.vector(row, lacking=space.free_names) for row in rows}
+
+
+def is_excluded(fits: Table) -> pd.Series:
+    """Whether each row is of someone who was left out of the conclusions. A spreadsheet may write TRUE, or 1."""
+    return fits.numbers("excluded") == 1
 
 
 def parameter_rows(table: Table, candidate: Candidate) -> dict[int, dict[str, float]]:
@@ -47,6 +54,7 @@ def estimates_for(
     table.require(LANDMARKS)
     if table.cells.empty:
         raise NeigError(f"{table.origin} has no rows.")
+    _refuse_other_scale(table, dataset.design.rewards)
     dataset, selection = select_for(dataset, _models_named(table, dataset, own_models), None, varied)
     spelling, names = (
         {person_key(name): name for name in dataset.participants},
@@ -81,6 +89,17 @@ def score(dataset: Dataset, estimates: Sequence[Estimate]) -> pd.DataFrame:
         found[positions] = likelihood.many(np.array([estimate.vector for estimate in own]), people)
     rows = {"participant": [e.participant for e in estimates], "model": [e.candidate.name for e in estimates]}
     return pd.DataFrame(rows | {"log_likelihood": found})
+
+
+def _refuse_other_scale(table: Table, scale: RewardScale) -> None:
+    """Values are in units of the range, and tables lie on its grid, so no estimate means the same on another."""
+    stated, own = table.text("rewards"), describe_scale(scale)
+    table.refuse_any(
+        (stated != "") & (stated != own),
+        "rewards",
+        f"is the scale of these fits, but that of the trials is {own}. Read the trials on the fits' "
+        "scale, or fit them again",
+    )
 
 
 def _models_named(table: Table, dataset: Dataset, own_models: Sequence[Wanted] | None) -> list[Wanted]:

@@ -23,7 +23,8 @@ _REWARD_MODELS = (OMNISCIENT, FREQUENCY, FITTED_GAUSSIAN, GAUSSIAN, BIMODAL, BIM
 _MODELS = (
     *baselines.MODELS,
     *reinforcement.MODELS,
-    *(rival.MODEL for rival in (rl_dual, rl_kernel, pearce_hall, range_adapted, kalman, vkf)),
+    *(rival.MODEL for rival in (rl_dual, rl_kernel, pearce_hall, range_adapted, kalman)),
+    *vkf.MODELS,
     *neig.MODELS,
     neig_forget.MODEL,
     *(model for rewards in _REWARD_MODELS for model in models_of(rewards)),

@@ -6,7 +6,7 @@ from analysis.data.design import Design
 from analysis.engine.model import Model
 from analysis.engine.parameters import Parameter, Params
 from analysis.engine.toolkit import Seen, TaskView
-from analysis.models.reinforcement import rate_of, starting_at_mid
+from analysis.models.reinforcement import DELTA_RULES, rate_of, starting_at_mid
 from analysis.models.reinforcement import values as values_of_q
 from neig_common.arrays import Floats
 
@@ -45,5 +45,5 @@ def observe(state: State, p: Params, task: TaskView, choice: int, seen: Seen) ->
 MODEL = Model(
     "pearce_hall", parameters, start, values, observe=observe, outputs=("prediction_error", "associability"),
     description="The delta rule, learning faster after surprises (Li et al. 2011)",
-    family="reinforcement", jumps=False, contains=("rl",),
+    family="reinforcement", jumps=False, contains=DELTA_RULES,
 )  # fmt: skip

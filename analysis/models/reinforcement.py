@@ -1,6 +1,7 @@
 """Delta-rule learners (Sulem 2017), a variant that forgets, and the pieces that later rivals share."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from analysis.engine.parameters import Parameter, Params
 from analysis.engine.toolkit import Seen, TaskView
 from neig_common.arrays import Floats
 
+DELTA_RULES = ("rl", "rl_mid")  # an extension contains whichever of them starts where it does
 LEARNING_RATE = Parameter("learning_rate", 0, 1, typical=(0.2, 0.7))
 FORGETTING = Parameter("forgetting", 0, 1, typical=(0.1, 0.6))
 
@@ -77,7 +79,12 @@ def learn_normalised(q: Floats, p: Params, task: TaskView, choice: int, seen: Se
 
 def _within_forgetting(design: Design) -> list[str]:
     """With two options and only the chosen reward seen, forgetting at the learning rate is normalising."""
-    return ["rl", "nrl", "nrl_free"] if design.max_options == 2 and not design.shows_unchosen else ["rl"]
+    can_normalise = design.max_options == 2 and not design.shows_unchosen
+    return [*DELTA_RULES, "nrl", "nrl_free"] if can_normalise else [*DELTA_RULES]
+
+
+def _same_as_rl(design: Design) -> str | None:
+    return "where the middle of the rewards is 0 it is the same as rl" if design.rewards.mid == 0 else None
 
 
 def _model(
@@ -99,6 +106,17 @@ MODELS = (
         "Moves the chosen option's value toward its reward",
         delta_rule,
         lambda design: [initial_value(design).fixed_at(0)],
+        ["rl_mid"],
+    ),
+    replace(
+        _model(
+            "rl_mid",
+            "As rl, starting at the middle of the rewards and not at 0",
+            delta_rule,
+            lambda design: [starting_at_mid(design)],
+            ["rl"],
+        ),
+        why_not_by_default=_same_as_rl,
     ),
     _model(
         "rl_forget",

@@ -4,7 +4,7 @@ from analysis.data.design import Design
 from analysis.engine.model import Model
 from analysis.engine.parameters import Parameter, Params
 from analysis.engine.toolkit import Seen, TaskView
-from analysis.models.reinforcement import start, starting_at_mid, unchosen_rate, values
+from analysis.models.reinforcement import DELTA_RULES, start, starting_at_mid, unchosen_rate, values
 from neig_common.arrays import Floats
 
 
@@ -25,5 +25,5 @@ def observe(q: Floats, p: Params, task: TaskView, choice: int, seen: Seen) -> tu
 MODEL = Model(
     "rl_dual", parameters, start, values, observe=observe, outputs=("prediction_error",),
     description="Learns at one rate from good news and at another from bad (Frank et al. 2007)",
-    family="reinforcement", jumps=False, contains=("rl",),
+    family="reinforcement", jumps=False, contains=DELTA_RULES,
 )  # fmt: skip

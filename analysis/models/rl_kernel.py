@@ -6,7 +6,13 @@ from analysis.data.design import Design
 from analysis.engine.model import Model
 from analysis.engine.parameters import BETA, LAPSE, REPETITION, Parameter, Params
 from analysis.engine.toolkit import Seen, TaskView
-from analysis.models.reinforcement import LEARNING_RATE, delta_rule, starting_at_mid, unchosen_rate
+from analysis.models.reinforcement import (
+    DELTA_RULES,
+    LEARNING_RATE,
+    delta_rule,
+    starting_at_mid,
+    unchosen_rate,
+)
 from neig_common.arrays import Floats
 
 State = tuple[Floats, Floats]  # Q, and the trace
@@ -40,5 +46,5 @@ def observe(state: State, p: Params, task: TaskView, choice: int, seen: Seen) ->
 MODEL = Model(
     "rl_kernel", parameters, start, values, observe=observe, outputs=("prediction_error",),
     description="The delta rule, with a fading trace of past choices (Wilson and Collins 2019)",
-    family="reinforcement", choice_rule=(BETA, LAPSE, REPETITION.fixed_at(0)), jumps=False,
+    family="reinforcement", choice_rule=(BETA, LAPSE, REPETITION.fixed_at(0)), jumps=False, contains=DELTA_RULES,
 )  # fmt: skip

@@ -10,6 +10,7 @@ import numpy as np
 
 from analysis.data.dataset import Dataset
 from analysis.data.design import Design
+from analysis.engine.compile import names_reached
 from analysis.engine.learner import Learner
 from analysis.engine.model import Model
 from analysis.engine.space import Overrides, base_name
@@ -27,17 +28,35 @@ Wanted = str | Model | tuple[str, str | Model]  # a pair is a variant: its own n
 
 @dataclass(frozen=True)
 class Candidate:
-    """A learner in a form that can be sent to a worker. Its `name` differs from its `model` in a variant."""
+    """A learner in a form that can be sent to a worker. Its `name` differs from its `model` in a variant.
+
+    One that was not asked for, but joined a comparison to make it fair, `stands_in_for` one that was.
+    """
 
     name: str
     design: Design
     model: str | LabModel
     overrides: tuple[tuple[str, float | None], ...] = ()
     varied: tuple[tuple[str, str], ...] = ()
+    stands_in_for: str = ""
 
     @property
     def learner(self) -> Learner:
-        return _learner(replace(self, name=""))
+        return _learner(replace(self, name="", stands_in_for=""))
+
+    @property
+    def start(self) -> float | None:
+        """The reward that the model expects before it has seen any; None if that is free, or has no meaning."""
+        space, model = self.learner.space, self.learner.model
+        if "initial_value" in space.base_names:
+            value = space.named(space.defaults).get("initial_value", np.nan)
+            return None if np.isnan(value) else value
+        reads_mid = any("mid" in names_reached(step) for step in model.steps.values())
+        return self.design.rewards.mid if reads_mid and model.family != "baseline" else None
+
+    def is_rival_of(self, truth: "Candidate") -> bool:
+        """Whether a study of `truth`'s simulated players has to tell the two apart."""
+        return self.name != truth.name and self.stands_in_for != truth.name
 
     def with_overrides(self, more: Overrides) -> "Candidate":
         return replace(self, overrides=tuple(sorted((dict(self.overrides) | dict(more)).items())))
@@ -49,10 +68,17 @@ class Candidate:
             return False
         fixed, their_fixed = (learner.space.named(learner.space.defaults) for learner in (own, theirs))
         for name, value in fixed.items():
-            is_shared = base_name(name) in theirs.space.base_names
-            if not np.isnan(value) and (
-                value != their_fixed.get(name) if is_shared else name in dict(self.overrides)
-            ):
+            if np.isnan(value):
+                continue
+            was_set = name in dict(self.overrides)
+            if base_name(name) not in theirs.space.base_names:
+                rules_out = was_set
+            elif np.isnan(their_fixed.get(name, np.nan)):
+                # A model may make up for what it fixes, as rl_kernel does for repetition, and say so in `contains`.
+                rules_out = was_set or name in dict(other.overrides)
+            else:
+                rules_out = value != their_fixed[name]
+            if rules_out:
                 return False
         return theirs.space.varied.items() <= own.space.varied.items() and own.n_params > theirs.n_params
 
@@ -61,6 +87,22 @@ class Candidate:
 class Selection:
     candidates: list[Candidate]
     left_out: dict[str, str] = field(default_factory=dict)  # with the reasons
+
+    @property
+    def unequal_starts(self) -> tuple[Candidate, list[Candidate]] | None:
+        """`rl`, which starts at 0, and the models set against it that start at mid; None if there is no such gap."""
+        plain = [c for c in self.candidates if c.model == "rl" and c.start == 0]
+        at_mid = [c for c in self.candidates if c.start == c.design.rewards.mid != 0 and c.model != "rl_mid"]
+        return (plain[0], at_mid) if plain and at_mid else None
+
+    def with_fair_start(self) -> "Selection":
+        """With `rl_mid` too, where a model could otherwise beat `rl` by its start alone."""
+        if self.unequal_starts is None or any(c.model == "rl_mid" for c in self.candidates):
+            return self
+        plain, _ = self.unequal_starts
+        overrides = tuple(setting for setting in plain.overrides if setting[0] != "initial_value")
+        joined = replace(plain, name="rl_mid", model="rl_mid", overrides=overrides, stands_in_for=plain.name)
+        return replace(self, candidates=[*self.candidates, joined])
 
     def only(self) -> Candidate:
         if len(self.candidates) != 1:

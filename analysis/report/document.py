@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import matplotlib
@@ -11,6 +11,8 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
+from neig_common.errors import NeigError
+from neig_common.output_folder import OutputFolder
 from neig_common.table_writer import csv_text
 
 PAGE = "report.html"
@@ -59,6 +61,24 @@ class Document:
     subtitle: str
     lead: Sequence[str]  # a headline, and what qualifies it
     sections: Sequence[Section]
+
+
+def publish_with_report(
+    folder: OutputFolder, tables: Mapping[str, pd.DataFrame], make_report: Callable[[], Document] | None
+) -> None:
+    """Write the tables, and only then make the report, so that no fault in it can cost them."""
+    files = {name: csv_text(table) for name, table in tables.items()}
+    folder.publish(files)
+    if make_report is None:
+        return
+    try:
+        report_files = document_files(make_report())
+    except Exception as error:
+        raise NeigError(
+            f"The report could not be made ({type(error).__name__}: {error}). "
+            f"The results are safe in {folder.path}: {', '.join(files)}."
+        ) from error
+    folder.publish(files | report_files)
 
 
 def document_files(document: Document) -> dict[str, str | bytes]:

@@ -1,9 +1,10 @@
 """The report on a fit: the finding first, then the argument for it."""
 
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 
-from analysis.report.document import PAGE, Document, document_files
+from analysis.report.document import PAGE, Document, publish_with_report
 from analysis.report.sections.behaviour import behaviour_section
 from analysis.report.sections.comparison import comparison_section
 from analysis.report.sections.effects import effects_section
@@ -16,7 +17,6 @@ from analysis.report.sections.prediction import prediction_section
 from analysis.report.sections.quality import quality_section
 from analysis.studies.results import Results
 from neig_common.output_folder import output_folder
-from neig_common.table_writer import csv_text
 
 _SECTIONS = (
     effects_section,
@@ -37,8 +37,7 @@ def write_results(
 ) -> Path:
     """Work the results out and write them, as one whole run. Returns the report's path."""
     with output_folder(out, command, [*results.table_names, *[PAGE] * report], inputs) as folder:
-        files = {name: csv_text(table) for name, table in results.tables().items()}
-        folder.publish(files | (document_files(fit_report(results)) if report else {}))
+        publish_with_report(folder, results.tables(), partial(fit_report, results) if report else None)
     return out / PAGE
 
 

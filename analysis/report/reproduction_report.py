@@ -135,7 +135,7 @@ def _trajectories(name: str, trajectories: dict[str, pd.DataFrame], caption: str
         figure.subfigures(1, 2, squeeze=False)[0], trajectories.items(), strict=False
     ):
         draw_trajectory(part, own, own["response"])
-        part.suptitle(title, fontsize=10, parse_math=False)
+        part.suptitle(title, fontsize=10)
     return Chart(name, figure, caption)
 
 

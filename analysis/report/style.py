@@ -7,6 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from neig_common.figures import PlainTextFigure
+
 BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"
 BLACK, GREY = "#111111", "#8A8A8A"
 _COLOURS = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY)
@@ -20,7 +22,7 @@ def line_style(position: int) -> tuple[str, str]:
 
 
 def new_figure(width: float = WIDTH, height: float = 3.4) -> Figure:
-    return Figure(figsize=(width, height), layout="constrained")
+    return PlainTextFigure(figsize=(width, height), layout="constrained")
 
 
 def panels(count: int, columns: int, height: float = 3.2, share: bool = False) -> tuple[Figure, list[Axes]]:
@@ -38,7 +40,7 @@ def tidy(axes: Axes, x_label: str = "", y_label: str = "", title: str = "") -> N
     axes.spines[["top", "right"]].set_visible(False)
     axes.set_xlabel(x_label)
     axes.set_ylabel(y_label)
-    axes.set_title(title, fontsize=10, loc="left", parse_math=False)
+    axes.set_title(title, fontsize=10, loc="left")
     axes.tick_params(labelsize=9)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from analysis.engine.parameters import Parameter
 from analysis.engine.space import base_name
 from analysis.fitting.cohort import describe_scale
-from analysis.fitting.estimates import LANDMARKS, parameter_rows
+from analysis.fitting.estimates import LANDMARKS, is_excluded, parameter_rows
 from analysis.models.selection import Candidate
 from neig_common.errors import NeigError
 from neig_common.table_reader import read_table
@@ -21,7 +21,7 @@ def pilot_parameters(path: Path, candidate: Candidate, given: Collection[str]) -
     """Each included person's free parameters, other than those `given` a range. Fixed ones belong to the design."""
     table, space = read_table(path, LANDMARKS), candidate.learner.space
     table.require(LANDMARKS)
-    table = table.rows(table.words("excluded") != "true")
+    table = table.rows(~is_excluded(table))
     if not (rows := parameter_rows(table, candidate)):
         raise NeigError(f"{path} has no fit of '{candidate.name}'. Name those that it has with --models.")
     people: list[dict[str, float]] = [{} for _ in rows]

@@ -60,25 +60,26 @@ def power_table(
     if len(candidates) < 2:
         raise NeigError("Power needs rivals: give at least two --models, or a --change to detect.")
     check_sizes(blank, participants, lengths)
-    source.check(candidates)
-    seed, names, rows, jobs = fitter.settings.seed, [candidate.name for candidate in candidates], [], []
-    contains = np.array([[own.contains(other) for other in candidates] for own in candidates])
-    for true, candidate in enumerate(candidates):
+    source.check([c for c in candidates if not c.stands_in_for])
+    seed = fitter.settings.seed
+    rows, jobs = [], []
+    for candidate in (c for c in candidates if not c.stands_in_for):
+        compared = [c for c in candidates if c is candidate or c.is_rival_of(candidate)]
+        names = [c.name for c in compared]
+        contains = np.array([[one.contains(other) for other in compared] for one in compared])
         players = source.players(candidate, blank, seed, pool_size)
         for length in lengths:
             cohort = {player.name: player.trials.first(length) for player in players}
-            fits = fitter.fit(cohort, candidates, f"Fitting {candidate.name}, {length} trials").table
+            fits = fitter.fit(cohort, compared, f"Fitting {candidate.name}, {length} trials").table
             bic = fits.pivot(index="participant", columns="model", values="bic").loc[
                 fits["participant"].unique(), names
             ]
             shared = [cohort[name] for name in bic.index]
-            arguments = [
-                (c, shared, np.array(list(estimates_of(fits, c).values())), seed) for c in candidates
-            ]
+            arguments = [(c, shared, np.array(list(estimates_of(fits, c).values())), seed) for c in compared]
             evidence = fitter.workers.map(
                 _stored_evidence, arguments if criterion == "evidence" else [], "Weighing evidence"
             )
-            pool = Pool(true, -bic.to_numpy() / 2, evidence, contains)
+            pool = Pool(names.index(candidate.name), -bic.to_numpy() / 2, evidence, contains)
             rows += [
                 {"true_model": candidate.name, "trials": length, "participants": n} for n in participants
             ]

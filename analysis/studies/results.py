@@ -10,7 +10,7 @@ from analysis.behaviour.curves import Curves
 from analysis.behaviour.falsification import Falsification, falsify
 from analysis.behaviour.quality import exclusions, quality_table
 from analysis.behaviour.twins import twin_curves
-from analysis.comparison.finding import state_finding
+from analysis.comparison.finding import explain_starts, state_finding
 from analysis.comparison.learning import Learning, assess_learning
 from analysis.comparison.ranking import Comparison, Criterion, check_criterion, compare_models
 from analysis.comparison.sensitivity import ruling_sensitivity
@@ -123,7 +123,10 @@ class Results:
 
     @property
     def finding(self) -> list[str]:
-        return state_finding(self.comparison, self.learning, self.dataset.noun)
+        finding = state_finding(self.comparison, self.learning, self.dataset.noun)
+        if self.learning.in_the_group:
+            finding += explain_starts(self.selection, self.comparison, self.dataset.noun)
+        return finding
 
     @cached_property
     def curve_maker(self) -> Curves:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.dataset import Dataset
+from analysis.fitting.cohort import describe_scale
 from analysis.models.selection import ParameterSettings, Varied, select_for
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import Player, as_played, blank_sessions
@@ -22,7 +23,8 @@ _FIRST_COLUMNS = ("participant", "session", "task", "source", "group")
 
 
 def true_parameters(players: Sequence[Player]) -> pd.DataFrame:
-    return pd.DataFrame({"participant": p.name, "model": p.candidate.name, **p.parameters} for p in players)
+    table = pd.DataFrame({"participant": p.name, "model": p.candidate.name, **p.parameters} for p in players)
+    return table.assign(rewards=describe_scale(players[0].candidate.design.rewards))
 
 
 def simulated_log(blank: Dataset, players: Sequence[Player], task: Task) -> pd.DataFrame:

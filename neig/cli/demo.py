@@ -10,7 +10,7 @@ from neig.cli import options as opt
 from neig.cli.options import note
 from neig_common.errors import NeigError
 
-_MODELS = ("random", "wsls", "rl", "nrl", "neig")
+_MODELS = ("random", "wsls", "rl", "rl_mid", "nrl", "neig")
 _COHORT = 12
 
 

@@ -107,7 +107,8 @@ def fit(
         contrast or (),
     )
     fitter = Fitter(FitSettings(method, seed, samples), Workers(jobs, scheduler, progress=True), out)
-    conclude(Results(dataset, selection, fitter, plan), out, report, [*paths, *filter(None, [people])])
+    results = Results(dataset, selection.with_fair_start(), fitter, plan)
+    conclude(results, out, report, [*paths, *filter(None, [people])])
 
 
 def conclude(results: "Results", out: Path, report: bool, inputs: list[Path], command: str = "fit") -> None:

@@ -57,8 +57,8 @@ def optimise(
     if not wanted:
         raise NeigError("Give the --models to tell apart, or a --parameter such as neig.volatility.")
     original, source = load_task(task), PlayerSource(intervals(range_), from_fits)
-    candidates = select_for(blank_cohort(original, 1, seed), wanted, assignments("--set", set_))[1].candidates
-    aim = Aim.of(candidates, source, parameter)
+    _, selection = select_for(blank_cohort(original, 1, seed), wanted, assignments("--set", set_))
+    aim = Aim.of((selection if parameter else selection.with_fair_start()).candidates, source, parameter)
     freed = intervals([item for item in free or () if item != "means"], "--free")
     space = TaskSpace(
         original, [key for keys in pin or () for key in listed(keys) or ()], freed, "means" in (free or ())

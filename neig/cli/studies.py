@@ -1,5 +1,6 @@
 """Commands that work on simulated players."""
 
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -78,23 +79,23 @@ def recover(
 ) -> None:
     """Find which parameters and which models a task, or a study's own trials, can tell apart."""
     from analysis.models.selection import select_for
-    from analysis.report.document import PAGE, document_files
+    from analysis.report.document import PAGE, publish_with_report
     from analysis.report.recovery_report import recovery_report
     from analysis.studies import recovery
     from analysis.studies.players import PlayerSource
     from neig_common.output_folder import output_folder
-    from neig_common.table_writer import csv_text
 
     source, varied = PlayerSource(intervals(range_), from_fits), assignments("--vary", vary)
     blank, setting = _blank_trials(paths, hints, varied, participants, seed)
     blank, selection = select_for(blank, listed(models), assignments("--set", set_), varied)
     with output_folder(out, "recover", ["fits.csv", PAGE], _inputs(paths, from_fits)) as folder:
         fitter = opt.fitter(out, seed, jobs, scheduler)
-        found = recovery.recover(selection.candidates, blank, participants, source, fitter, criterion)
-        report = recovery_report(
-            found, f"{participants} simulated players of each model, with {source} and seed {seed}, {setting}"
-        )
-        folder.publish({"fits.csv": csv_text(found.fits), **document_files(report)})
+        candidates = selection.with_fair_start().candidates
+        found = recovery.recover(candidates, blank, participants, source, fitter, criterion)
+        subtitle = f"{participants} simulated players of each model, with {source} and seed {seed}, {setting}"
+        make_report = cache(partial(recovery_report, found, subtitle))
+        publish_with_report(folder, {"fits.csv": found.fits}, make_report)
+    report = make_report()
     print(report.subtitle, *report.lead, f"Report: {(out / PAGE).resolve()}", sep="\n")
 
 
@@ -156,7 +157,7 @@ def power(
     )
     with output_folder(out, "power", [PAGE], _inputs(paths, from_fits)) as folder:
         shared = (
-            selection.candidates,
+            (selection if change else selection.with_fair_start()).candidates,
             blank,
             pool,
             source,

@@ -22,8 +22,9 @@ from tests.support.cohorts import REFERENCE, candidate, plain_trials, reference,
 EXPECTED = pd.read_csv(REFERENCE / "likelihoods.csv")
 MIXED = Design(("a", "b", "c"), RewardScale(min=0, max=100), None, (), (2, 3), True, True, True)
 # Each design costs a compilation. So plain trials get the thesis's two models, and any that MIXED leaves out.
+TASKS = dict.fromkeys(("nrl", "neig", "hgf", "hgf_leak"), "continuous") | {"vkf_binary": "binary"}
 CASES = [
-    ("continuous" if name in ("nrl", "neig", "hgf", "hgf_leak") else "three-option", name)
+    (TASKS.get(name, "three-option"), name)
     for name, model in BUILT_IN.items()
     if name in ("nrl", "neig") or model.reason_not_default(MIXED)
 ]
@@ -180,12 +181,13 @@ def test_play_draws_choices_at_their_probabilities():
 def test_the_default_set_says_what_it_leaves_out():
     two = select_models(Design(("a", "b"), RewardScale(min=0, max=1)))
     assert "true distributions" in two.left_out["omniscient"]
-    assert len(two.candidates) == 21
+    assert len(two.candidates) == 22
     three = select_models(task_design(load_task("three-option")))
     assert set(three.left_out) == {
         "hgf",
         "hgf_leak",
         "range",
+        "vkf_binary",
         *map("".join, itertools.product(["bimodal", "bimodal_memory"], ["_full", "_ev"])),
     }
 

@@ -1,5 +1,6 @@
 from contextlib import suppress
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -62,6 +63,35 @@ def test_settings_are_pinned_and_freed_by_their_keys():
     assert np.ptp([task.main_phase().means[0] for task in tasks]) > 5
     shorter = possible_tasks(TaskSpace(original, [], {"trials": (300, 500)}, False))
     assert all(300 <= task.trials <= 500 for task in shorter)
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "low", "high"),
+    [
+        ("continuous", "forced", 0.12, 0.13),
+        ("continuous", "trials", 801, 805),
+        ("volatility", "trials", 901, 905),
+        ("continuous", "rewards.max", 95.4, 98.6),
+        ("continuous", "timing.symbols", 1.0001, 1.0004),
+    ],
+)
+def test_a_freed_number_fills_its_range_and_never_leaves_it(name, key, low, high):
+    tasks = possible_tasks(TaskSpace(load_task(name), ["distributions"], {key: (low, high)}, False))
+    values = set(map(attrgetter(key), tasks))
+    assert low <= min(values) < max(values) <= high
+
+
+def test_a_range_that_holds_no_possible_value_is_refused():
+    with pytest.raises(NeigError, match=r"steps of 1, and none lies from 5.2 to 5.8"):
+        TaskSpace(load_task("continuous"), [], {"blocks": (5.2, 5.8)}, False)
+
+
+def test_a_pin_holds_in_every_part_and_set():
+    volatility, pairs = load_task("volatility"), load_task("pairs")
+    for task in possible_tasks(TaskSpace(volatility, ["episodes"], {}, False)):
+        assert (task.parts, task.training) == (volatility.parts, volatility.training)
+    assert TaskSpace(load_task("scales"), ["distributions"], {}, False).searched == ["episodes", "forced"]
+    assert TaskSpace(pairs, ["distributions"], {}, True).searched == ["forced"]
 
 
 def test_what_follows_a_searched_setting_can_be_pinned_and_stays_possible():

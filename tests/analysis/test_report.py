@@ -13,7 +13,11 @@ from analysis.data.readers.load import dataset_from_frame
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.workers import Workers
 from analysis.models.selection import select_models
+from analysis.report import fit_report
+from analysis.report.document import Chart, Document, Section, document_files
+from analysis.report.style import new_figure
 from analysis.studies.results import Plan, Results
+from neig_common.errors import NeigError
 from tests.support.cohorts import simulated, slow, succeed
 
 RIVALS = ["random", "wsls", "rl", "nrl", "omniscient", "neig"]
@@ -147,3 +151,36 @@ def test_a_later_run_leaves_nothing_stale(tmp_path):
         "t.csv",
         "trialwise.csv",
     ]
+
+
+@pytest.mark.parametrize("spelling", [(True, False), ("TRUE", "FALSE"), (1, None)])
+def test_compare_leaves_out_the_excluded(spelling):
+    dataset = simulated("nrl", 6)
+    selection = select_models(dataset.design, ["random", "nrl"])
+    results = Results(dataset, selection, Fitter(workers=Workers(1)), Plan(exclude=["p02"]))
+    fits = results.all_fits
+    found = neig.compare(fits.assign(excluded=np.where(fits["excluded"], *spelling)))
+    assert (found.n_participants, found.criterion) == (5, "evidence")
+    pd.testing.assert_frame_equal(found.ranking, results.comparison.ranking)
+
+
+def test_dollar_signs_in_a_label_stay_text():
+    label = r"$5 ^^ \nosuch $10"
+    figure = new_figure()
+    axes = figure.subplots()
+    axes.plot([1, 2], [1, 1000], label=label)
+    axes.set(yscale="log", xlabel=label, title=label)
+    axes.set_xticks([1], [label])
+    axes.legend()
+    figure.suptitle(label)
+    files = document_files(Document("t", "s", ["lead"], [Section("a", [Chart("c", figure, "caption")])]))
+    assert files["figures/c.pdf"].startswith(b"%PDF")
+    assert "100" in [text.get_text() for text in axes.get_yticklabels()]
+
+
+def test_a_failing_report_does_not_cost_the_fits(tmp_path, monkeypatch):
+    monkeypatch.setattr(fit_report, "_SECTIONS", [lambda results: 1 / 0])
+    with pytest.raises(NeigError, match=r"report could not be made \(ZeroDivisionError.*safe in.*fits.csv"):
+        fit_report.write_results(inquire("nrl", 2, ["nrl"]), tmp_path)
+    assert len(pd.read_csv(tmp_path / "fits.csv")) == 2
+    assert {path.name for path in tmp_path.glob("[!.]*")} == {"fits.csv", "trialwise.csv"}

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.trials import Trials
+from analysis.fitting.cohort import describe_scale
 from analysis.fitting.estimates import estimates_of
 from analysis.fitting.population.chain import Chain
 from analysis.fitting.population.effects import Quantity, find_contrast, quantities
@@ -186,7 +187,7 @@ def _people(candidate: Candidate, cohort: Mapping[str, Trials], posterior: Poste
         rows.append(
             own
             | (ends if posterior.converged else dict.fromkeys(ends, np.nan))
-            | {"converged": posterior.converged}
+            | {"converged": posterior.converged, "rewards": describe_scale(candidate.design.rewards)}
         )
     return pd.DataFrame(rows)
 

@@ -142,7 +142,7 @@ def _figure(table: pd.DataFrame) -> Figure:
         axes.hlines(places, rows["low"], rows["high"], colors=colours)
         axes.scatter(rows["median"], places, c=colours, zorder=3)
         axes.axvline(0, color=GREY, linewidth=0.8, linestyle=":")
-        axes.set_yticks(places, rows["label"], parse_math=False)
+        axes.set_yticks(places, rows["label"])
         axes.set_ylim(len(rows) - 0.4, -0.6)
         tidy(axes, title=title)
     return figure

@@ -61,7 +61,7 @@ class Aim:
             if name not in candidate.learner.space.free_names:
                 raise NeigError(f"'{key}' is fixed, so there is nothing to measure. Add --set {key}=free.")
             aim = cls([candidate], source, name)
-        source.check(aim.candidates)
+        source.check([c for c in aim.candidates if not c.stands_in_for])
         return aim
 
     def __str__(self) -> str:
@@ -75,8 +75,11 @@ class Aim:
         """The true model and its rival. No design makes a model beat one that contains it."""
         if self.parameter:
             return [(0, 0)]
-        both = permutations(range(len(self.candidates)), 2)
-        return [(i, j) for i, j in both if not self.candidates[j].contains(self.candidates[i])]
+        return [
+            (i, j)
+            for (i, truth), (j, rival) in permutations(enumerate(self.candidates), 2)
+            if not truth.stands_in_for and rival.is_rival_of(truth) and not rival.contains(truth)
+        ]
 
     @property
     def nested(self) -> list[tuple[str, str]]:
@@ -99,6 +102,7 @@ class Aim:
         cohorts = [
             self.source.players(candidate, blank, seed, _PLAYED_PER_FITTED * count)
             for candidate in candidates
+            if not candidate.stands_in_for
         ]
         if min(player.trials.n_scored for player in cohorts[0]) < MIN_SCORED:
             raise NeigError(f"fewer than {MIN_SCORED} trials offer a choice.")

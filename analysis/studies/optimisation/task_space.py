@@ -1,11 +1,14 @@
 """The tasks that a search may try, each a point in a unit cube."""
 
+import math
+import re
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import ValidationError
 
+from analysis.engine.parameters import Interval
 from analysis.studies.optimisation.shapes import mean_of, n_shape_numbers, reshaped
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError, suggest
@@ -13,7 +16,6 @@ from schedules.distributions import Distribution, RewardScale
 from schedules.task import Task
 from schedules.task_file import explain
 
-Interval = tuple[float, float]
 Settings = dict[str, Any]
 
 _STRETCH = (1 / 3, 2.0)  # of the episodes' lengths
@@ -24,10 +26,30 @@ _MEAN_SHIFT = 0.15  # of the range in use, either way
 _UNUSED_TAIL = 1e-3
 
 
+class _Number(NamedTuple):
+    """A setting that is searched. With a `step`, it takes only `low` plus whole steps."""
+
+    low: float
+    high: float
+    step: float = 0.0
+    floor: float = -math.inf  # a value below it is raised to it
+
+    def at(self, share: float) -> float:
+        """The value that lies this share of the way from `low` to `high`."""
+        width = self.high - self.low
+        if self.step:
+            value = round(self.low + self.step * round(share * width / self.step), 10)
+        else:
+            decimals = 2 - math.floor(math.log10(width)) if width else 10
+            value = round(self.low + share * width, decimals)
+        return min(max(value, self.low, self.floor), self.high)
+
+
 class TaskSpace:
     """Settings go by their keys in the task file, as `forced` or `parts.2.distributions.best`.
 
-    A key that is `pinned` stays as it is, with all that lies under it. `freed` gives a range to any number.
+    A key that is `pinned` stays as it is, with all that lies under it, in the task and in each of its parts
+    and sets. `freed` gives a range to any number.
     """
 
     def __init__(
@@ -35,28 +57,26 @@ class TaskSpace:
     ) -> None:
         self.task, self._means_are_free = task, means_are_free
         settings = _by_key(_all_settings(task))
-        for key in (*pinned, *freed):
+        unknown = [key for key in pinned if not _wherever_set(key, settings)]
+        for key in (*unknown, *freed):
             if key not in settings:
                 raise NeigError(f"'{task.name}' has no setting '{key}'. {suggest(key, settings)}")
+        pinned = [place for key in pinned for place in _wherever_set(key, settings)]
         for key in freed:
             if isinstance(settings[key], bool) or not isinstance(settings[key], int | float):
                 raise NeigError(f"--free: '{key}' is not a number.")
-            if _is_under(key, pinned):
+            if any(_is_under(place, pinned) for place in _moved_by(key, settings)):
                 raise NeigError(f"'{key}' is both pinned and freed. Keep one.")
 
         def is_searched(key: str) -> bool:
             """A setting that the lab has taken in hand, wholly or in part, is left to it."""
             return not _is_under(key, pinned) and not any(_is_under(own, [key]) for own in (*pinned, *freed))
 
-        self._steps = {key: 1.0 for key in freed if isinstance(settings[key], int)} | {"trials": 2}
-        self._steps |= dict.fromkeys(_MAX_SHARES, _SHARE_STEP)
-        self._steps |= dict.fromkeys(("rewards.min", "rewards.max"), task.rewards.step)
         self._followers = [
             name for name in ("training", "prime") if f"{name}.episodes" in settings and is_searched(name)
         ]
-        self._numbers = {key: span for key, span in self._usual_ranges(settings) if is_searched(key)} | dict(
-            freed
-        )
+        self._numbers = {key: number for key, number in self._usual_numbers(settings) if is_searched(key)}
+        self._numbers |= {key: self._freed_number(key, settings[key], *ends) for key, ends in freed.items()}
         self._episodes = [key for key in settings if _is_rule(key, "episodes") and is_searched(key)]
         self._distributions = {
             key: n_shape_numbers(Distribution.model_validate(settings[key])) + means_are_free
@@ -76,19 +96,13 @@ class TaskSpace:
     def task_at(self, point: Floats) -> Task:
         """Raises NeigError where the settings are impossible together."""
         settings, numbers = _all_settings(self.task), iter(point.tolist())
-        for key, (low, high) in self._numbers.items():
-            value = low + next(numbers) * (high - low)
-            if step := self._steps.get(key):
-                value = round(round(value / step) * step, 10)
-            _put(
-                settings,
-                key,
-                max(value, 0) if key in _MAX_SHARES else value if step else float(f"{value:.3g}"),
-            )
+        for key, number in self._numbers.items():
+            _put(settings, key, number.at(next(numbers)))
         if settings["trials"] != self.task.trials and self.task.parts:
-            for part in settings["parts"]:
+            *earlier, last = settings["parts"]
+            for part in earlier:
                 part["trials"] = 2 * round(part["trials"] * settings["trials"] / self.task.trials / 2)
-            settings["trials"] = sum(part["trials"] for part in settings["parts"])
+            last["trials"] = settings["trials"] - sum(part["trials"] for part in earlier)
         try:
             if self._episodes:
                 self._stretch_episodes(settings, _STRETCH[0] * (_STRETCH[1] / _STRETCH[0]) ** next(numbers))
@@ -99,17 +113,34 @@ class TaskSpace:
         except ValueError as error:
             raise NeigError(f"{error}.") from None
 
-    def _usual_ranges(self, settings: Settings) -> Iterator[tuple[str, Interval]]:
+    def _freed_number(self, key: str, value: float, low: float, high: float) -> _Number:
+        """The range, narrowed to the values that the setting can take."""
+        origin = 0.0
+        if key in ("rewards.min", "rewards.max"):
+            origin, step = value, self.task.rewards.step
+        elif isinstance(value, int):
+            step = 2 if key == "trials" else 1
+        else:
+            return _Number(low, high)
+        first = round(origin + step * math.ceil((low - origin) / step - 1e-9), 10)
+        last = round(origin + step * math.floor((high - origin) / step + 1e-9), 10)
+        if first > last:
+            raise NeigError(
+                f"--free: '{key}' moves in steps of {step:g}, and none lies from {low:g} to {high:g}."
+            )
+        return _Number(first, last, step)
+
+    def _usual_numbers(self, settings: Settings) -> Iterator[tuple[str, _Number]]:
         can_limit = all(
             len(phase.symbols) > 2 for phase in (*self.task.training_phases(), *self.task.phases())
         )
         for key in ("forced", "limited")[: 1 + can_limit]:
             most = max(_MAX_SHARES[key], settings[key])
-            yield key, (-most, most)  # half of the designs have none
+            yield key, _Number(-most, most, _SHARE_STEP, floor=0.0)  # half of the designs have none
         for drift in (key for key in settings if _is_rule(key, "drift")):
             for key in (f"{drift}.step_sd", f"{drift}.reward_sd"):
                 if settings[key]:
-                    yield key, (settings[key] / 2, settings[key] * 2)
+                    yield key, _Number(settings[key] / 2, settings[key] * 2)
 
     def _stretch_episodes(self, settings: Settings, stretch: float) -> None:
         """All by one factor, so that a volatile part stays as much more volatile than a stable one."""
@@ -158,7 +189,7 @@ class TaskSpace:
 
 
 def _all_settings(task: Task) -> Settings:
-    return task.model_dump(mode="json") | {name: getattr(task, name) for name in _MAX_SHARES}
+    return task.model_dump(mode="json") | {name: float(getattr(task, name)) for name in _MAX_SHARES}
 
 
 def _by_key(settings: Any, prefix: str = "") -> Settings:
@@ -183,6 +214,16 @@ def _put(settings: Settings, key: str, value: object) -> None:
     path = max((other for other in by_key if key.startswith(f"{other}.")), key=len, default="")
     parent, name = by_key.get(path, settings), key.removeprefix(f"{path}.")
     parent[int(name) - 1 if isinstance(parent, list) else name] = value
+
+
+def _wherever_set(key: str, settings: Settings) -> list[str]:
+    """The task's own key, and the same in each part and set that has it."""
+    return [place for place in settings if re.fullmatch(rf"((parts|sets)\.[^.]+\.)?{re.escape(key)}", place)]
+
+
+def _moved_by(key: str, settings: Settings) -> list[str]:
+    """The settings that change with this one: the parts' lengths follow the task's."""
+    return _wherever_set(key, settings) if key == "trials" else [key]
 
 
 def _is_under(key: str, others: Collection[str]) -> bool:
