@@ -14,7 +14,7 @@ from cpm.generators import Parameters, SessionWrapper, Value
 from cpm.optimisation import FminBound
 
 from analysis.engine.likelihood import Likelihood
-from analysis.fitting.search import search
+from analysis.fitting.search.restarts import search
 from analysis.models.selection import select_model
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import blank_cohort

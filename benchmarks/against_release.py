@@ -1,7 +1,9 @@
-"""This version's speed against that of 0.1.0, on the same simulated players. Needs an idle computer.
+"""This version's speed against that of release 0.2.0, on the same people. Needs an idle computer.
 
-git worktree add ../neig-0.1 a73e263
-python benchmarks/against_release.py ../neig-0.1
+git worktree add ../neig-0.2 f78d94a
+python benchmarks/against_release.py ../neig-0.2 PUBLIC_DATA [--only likelihood,search,long,kinds,custom,compile]
+
+PUBLIC_DATA is the folder that docs/development.md describes. Lee's first 60 people served to tune the search.
 """
 
 import argparse
@@ -14,96 +16,162 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-# Each runs in either version, which keep the same things in different places.
-PRELUDE = """
-import json, sys, time, numpy as np, neig
-from neig.api import _dataset
-from analysis.fitting.search import Likelihood, search
-from analysis.models.selection import select_models
-data = _dataset(neig.load(sys.argv[1]))
-cohort = list((data.histories if hasattr(data, "histories") else data.trials).values())
-learners = [own.learner for own in select_models(data.design, sys.argv[2].split(",")).candidates]
-def timed(job, *arguments):
-    start = time.process_time()
-    return job(*arguments), time.process_time() - start
-"""
-LIKELIHOOD = """
-found = []
-for learner in learners:
-    points = learner.space.from_unit(np.random.default_rng(0).uniform(0.2, 0.6, (60, len(learner.space.free))))
-    likelihoods = [Likelihood(learner, own) for own in cohort[:5]]
-    found.append(sum(min(timed(own.many, points)[1] for _ in range(7)) for own in likelihoods))
-print(json.dumps(found))
-"""
-SEARCH = """
-search(Likelihood(learners[0], cohort[0]), np.random.default_rng(0))
-runs = [timed(search, Likelihood(learners[0], own), np.random.default_rng(k)) for own in cohort for k in (1, 2)]
-print(json.dumps([(found.log_likelihood, seconds) for found, seconds in runs]))
-"""
-COMPILE = """
-fit = lambda learner: search(Likelihood(learner, cohort[0].first(5)), np.random.default_rng(0))
-print(json.dumps([timed(fit, learner)[1] - timed(fit, learner)[1] for learner in learners]))
-"""
-SHARED = "rl,rl_forget,nrl,neig,omniscient,frequency,fitted_gaussian,gaussian,bimodal,bimodal_memory,hgf"
+HERE = Path(__file__).resolve().parents[1]
+RELIABLE = 0.1  # nats from the best maximum that any search of either version found
+CUSTOM_MODELS = (
+    "tests/stored/format-1/asymmetric.py",
+    "tests/stored/format-2/sticky.py",
+    "docs/examples/adaptive_neig.py",
+)
+COMPILED = ("rl", "kalman", "neig", "frequency", "fitted_gaussian", "bimodal_memory", "hgf")
 
 
-def run(version: Path, *arguments: object, **variables: str) -> str:
-    command, own = (
-        [sys.executable, *map(str, arguments)],
-        os.environ | {"PYTHONPATH": str(version)} | variables,
-    )
-    return subprocess.run(command, cwd=version, env=own, check=True, capture_output=True, text=True).stdout
+class Race:
+    def __init__(
+        self, release: Path, data: Path, scratch: Path, people: tuple[int, int], n_seeds: int
+    ) -> None:
+        self.versions = {"release": release.resolve(), "now": HERE}
+        self.data = data.resolve()
+        self.scratch = scratch
+        self.lee = {"path": str(self.data / "lee2023.csv"), "rewards": "1:99", "people": people}
+        self.n_seeds = n_seeds
+
+    def run(self, version: str, *arguments: object, **variables: str) -> tuple[str, float, float]:
+        """What Python prints, its seconds, and the megabytes of its largest process."""
+        folder = self.versions[version]
+        environment = os.environ | {"PYTHONPATH": str(folder), "OPENBLAS_NUM_THREADS": "1"} | variables
+        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
+            start = time.perf_counter()
+            command = [sys.executable, *map(str, arguments)]
+            process = subprocess.Popen(command, cwd=folder, env=environment, stdout=out, stderr=errors)
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - start
+            out.seek(0)
+            errors.seek(0)
+            if status:
+                sys.exit(errors.read())
+            return out.read(), seconds, usage.ru_maxrss / 1024
+
+    def probe(self, version: str, job: str, settings: dict, **variables: str) -> dict:
+        script = HERE / "benchmarks" / "release_probe.py"
+        return json.loads(self.run(version, script, job, json.dumps(settings), **variables)[0])
+
+    def simulated(self, task: str, model: str, count: int) -> dict:
+        folder = self.scratch / f"{task}-{model}-{count}"
+        options = ("--task", task, "--model", model, "--participants", count, "--seed", 2027, "--out", folder)
+        self.run("release", "-m", "neig", "simulate", *options)
+        return {"path": str(folder), "people": (0, count)}
+
+    def likelihood(self) -> None:
+        first = self.lee["people"][0]
+        designs = {
+            "160": self.lee | {"people": (first, first + 6)},
+            "936": self.simulated("continuous", "neig", 2),
+        }
+        self._likelihoods(designs)
+
+    def kinds(self) -> None:
+        designs = {
+            "three options": self.simulated("three-option", "neig", 1),
+            "sets and offers": {
+                "path": str(self.data / "bavard2023_limited.csv"),
+                "rewards": "0:100",
+                "people": (0, 2),
+            },
+            "--vary": self.simulated("volatility", "nrl", 1)
+            | {"vary": dict.fromkeys(("beta", "learning_rate", "volatility"), "condition")},
+        }
+        self._likelihoods(designs)
+        for name, settings in designs.items():
+            self._searches(
+                name, settings | {"models": ["rl_dual", "nrl", "kalman", "neig", "gaussian"]}, 3, 1
+            )
+
+    def search(self) -> None:
+        self._searches("160 trials", self.lee, self.n_seeds, 1)
+
+    def long(self) -> None:
+        for model in ("neig", "nrl"):
+            self._searches(f"936 trials of {model} players", self.simulated("continuous", model, 3), 2, 1)
+
+    def custom(self) -> None:
+        """A lab's models that branch with `if`, as the release has them: compiled anew, and then from the cache."""
+        logs = self.simulated("continuous", "neig", 12)["path"]
+        for model in (self.versions["release"] / name for name in CUSTOM_MODELS):
+            model = model if model.exists() else HERE / model.relative_to(self.versions["release"])
+            for version in self.versions:
+                cache = {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=self.scratch)}
+                fit = ("-m", "neig", "fit", logs, "--models", model, "--out")
+                runs = [
+                    self.run(version, *fit, tempfile.mkdtemp(dir=self.scratch), **cache) for _ in range(2)
+                ]
+                (_, first, _), (_, second, megabytes) = runs
+                print(f"{model.name}, {version}: {first:.1f} s, then {second:.1f} s in {megabytes:.0f} MB")
+
+    def compile(self) -> None:
+        """Each model in a new process with an empty cache, so that what all models share is counted each time."""
+        settings = self.simulated("continuous", "neig", 1)
+        rows = {}
+        for model in COMPILED:
+            for version in self.versions:
+                cache = tempfile.mkdtemp(dir=self.scratch)
+                job = (
+                    HERE / "benchmarks" / "release_probe.py",
+                    "compiling",
+                    json.dumps(settings | {"models": [model]}),
+                )
+                printed, _, megabytes = self.run(version, *job, NUMBA_CACHE_DIR=cache)
+                rows[model, version] = {"seconds": json.loads(printed)[model], "MB": megabytes}
+        print(pd.DataFrame(rows).T.unstack().round(1).to_string())
+
+    def _likelihoods(self, designs: dict[str, dict]) -> None:
+        columns = {}
+        for name, settings in designs.items():
+            old, new = (pd.Series(self.probe(version, "likelihood", settings)) for version in self.versions)
+            columns |= {(name, "ns"): new, (name, "times as fast"): old / new}
+        print(pd.DataFrame(columns).round(2).to_string())
+
+    def _searches(self, title: str, settings: dict, n_seeds: int, n_release_seeds: int) -> None:
+        old = self.probe("release", "searches", settings | {"seeds": list(range(n_release_seeds))})
+        new = self.probe("now", "searches", settings | {"seeds": list(range(n_seeds))})
+        rows = {}
+        for model in new:
+            found = {"now": np.array(new[model])} | (
+                {"release": np.array(old[model])} if model in old else {}
+            )
+            best = np.hstack([own[..., 0] for own in found.values()]).max(axis=1, keepdims=True)
+            rows[model] = {}
+            for version, own in found.items():
+                shortfall = best - own[..., 0]
+                rows[model][version, "seconds"] = own[..., 1].mean()
+                rows[model][version, "within"] = (shortfall <= RELIABLE).mean()
+                rows[model][version, "worst"] = shortfall.max()
+        table = pd.DataFrame(rows).T
+        seconds, within = (table.xs(column, axis=1, level=1) for column in ("seconds", "within"))
+        print(f"Searches, {title}:", table.round(3).to_string(), sep="\n")
+        for version in self.versions:
+            print(
+                f"  {version}: {seconds[version].sum():.2f} s a person; {within[version].mean():.1%} within "
+                f"{RELIABLE} nat, and {within[version].min():.1%} for the worst model"
+            )
+        print(f"  {seconds['release'].sum() / seconds['now'].sum():.2f} times as fast", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("release", type=Path)
-    parser.add_argument("--only", default="likelihood,search,compile,fit")
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", default="likelihood,search,long,kinds,custom,compile")
+    parser.add_argument("--people", default="120:150", help="of Lee's, by position")
+    parser.add_argument("--seeds", type=int, default=4, help="searches of each person by this version")
     args = parser.parse_args()
-    versions, wanted = (args.release.resolve(), Path(__file__).parents[1].resolve()), args.only.split(",")
-    with tempfile.TemporaryDirectory() as name:
-        logs, few = Path(name) / "logs", Path(name) / "few"
-        for folder, count in ((logs, 25), (few, 5)):
-            run(
-                versions[0],
-                "-m",
-                "neig",
-                "simulate",
-                "--model",
-                "neig",
-                "--participants",
-                count,
-                "--out",
-                folder,
-            )
-
-        def probe(script: str, models: str, **variables: str) -> np.ndarray:
-            outputs = (run(own, "-c", PRELUDE + script, logs, models, **variables) for own in versions)
-            return np.array([json.loads(output) for output in outputs])
-
-        if "likelihood" in wanted:
-            old, new = np.min([probe(LIKELIHOOD, SHARED) for _ in range(2)], axis=0)
-            print(
-                "Likelihood, new over old:",
-                dict(zip(SHARED.split(","), (new / old).round(2).tolist(), strict=True)),
-            )
-            print(f"  geometric mean {np.exp(np.log(new / old).mean()):.2f}")
-        if "search" in wanted:
-            found, seconds = np.moveaxis(probe(SEARCH, "neig").reshape(2, -1, 2, 2), -1, 0)
-            reliable = (found >= found.max(axis=(0, 2), keepdims=True) - 0.1).mean(axis=(1, 2))
-            old, new = seconds.mean(axis=(1, 2))
-            print(f"NEIG search: {old:.3f} s, now {new:.3f} s ({old / new:.2f}×); within 0.1 nat: {reliable}")
-        if "compile" in wanted:
-            old, new = probe(COMPILE, SHARED, NUMBA_CACHE_DIR=str(Path(name) / "empty")).mean(axis=1)
-            print(f"Compiling a model: {old:.1f} s, now {new:.1f} s")
-        if "fit" in wanted:
-            for version in versions:  # compile
-                run(version, "-m", "neig", "fit", few, "--replays", 1, "--out", tempfile.mkdtemp(dir=name))
-            for version in versions:
-                start = time.perf_counter()
-                run(version, "-m", "neig", "fit", logs, "--out", tempfile.mkdtemp(dir=name))
-                print(f"Default fit of 25 × 936 in {version}: {time.perf_counter() - start:.0f} s")
+    first, end = map(int, args.people.split(":"))
+    with tempfile.TemporaryDirectory() as scratch:
+        race = Race(args.release, args.data, Path(scratch), (first, end), args.seeds)
+        for part in args.only.split(","):
+            getattr(race, part)()
 
 
 if __name__ == "__main__":

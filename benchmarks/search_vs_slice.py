@@ -14,7 +14,7 @@ from analysis.data.readers.hints import Hints
 from analysis.data.readers.load import load_dataset
 from analysis.data.trials import Trials
 from analysis.engine.likelihood import Likelihood
-from analysis.fitting.search import search
+from analysis.fitting.search.restarts import search
 from analysis.fitting.thesis_method import N_SAMPLES, sample_and_climb
 from analysis.fitting.workers import Workers
 from analysis.models.selection import Candidate, select_for, select_model

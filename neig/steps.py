@@ -1,7 +1,8 @@
 """Ready-made pieces for a model of your own. See docs/own-model.md."""
 
+from analysis.engine.lanes import where
 from analysis.engine.numerics import normal_density, sigmoid
-from analysis.engine.parameters import choice_rule, observation_noise, volatility
+from analysis.engine.parameters import observation_noise, volatility
 from analysis.engine.toolkit import (
     TIE,
     add_bell,
@@ -11,8 +12,9 @@ from analysis.engine.toolkit import (
     reshape_bell,
     volatility_step,
 )
-from analysis.models.neig import start as start_neig
-from analysis.models.neig import update as update_neig
+from analysis.models.neig.ordinal import start as start_neig
+from analysis.models.neig.ordinal import update as update_neig
+from analysis.responses.softmax import choice_rule
 
 __all__ = [
     "TIE",
@@ -29,4 +31,5 @@ __all__ = [
     "update_neig",
     "volatility",
     "volatility_step",
+    "where",
 ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis.data.trials import Trials
 from analysis.engine.learner import Learner
-from analysis.models.neig import OUTPUTS
+from analysis.models.neig.ordinal import OUTPUTS, tables_of
 from neig_common.arrays import Floats
 
 
@@ -29,7 +29,7 @@ class Insight:
 def look_inside(learner: Learner, cases: Iterable[tuple[Floats, Trials]]) -> Insight:
     rows, distances = [], []
     for vector, trials in cases:
-        tables = learner.watch(vector, trials, lambda state: (state.high.copy(), state.low.copy()))
+        tables = learner.watch(vector, trials, tables_of)
         high, low = np.array(tables).swapaxes(0, 1)
         value = high / (high + low)
         exploitation = np.nanmean(learner.trace(vector, trials).outputs[:, OUTPUTS.index("exploitation")])

@@ -13,7 +13,7 @@ import pandas as pd
 from analysis.behaviour.curves import Curves
 from analysis.data.trials import Trials
 from analysis.engine.likelihood import Likelihood
-from analysis.fitting.search import search
+from analysis.fitting.search.restarts import search
 from analysis.models.selection import Candidate
 from neig_common.arrays import Floats
 from neig_common.seeds import generator

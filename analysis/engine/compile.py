@@ -12,12 +12,16 @@ import hashlib
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+
+from analysis.engine.lane_arrays import array_makers
 
 Function = Callable[..., Any]
 F = TypeVar("F", bound=Function)
@@ -40,7 +44,10 @@ def placeholder(name: str) -> Any:
 
 
 def never_allocates(function: F) -> F:
-    """Mark a hot loop. It and all it calls are compiled without reference counts, which halves its time."""
+    """Mark a hot loop. It and all it calls are compiled without reference counts, which halves its time.
+
+    It must return no array to a caller that does count them.
+    """
     function.__dict__["never_allocates"] = True
     return function
 
@@ -54,10 +61,16 @@ def checks_own_indices(function: F) -> F:
 def compile_kernel(loop: Function, bindings: Mapping[str, Any], allow_allocation: bool = False) -> Function:
     """`loop`, compiled with `bindings` in place of the placeholders that it reaches.
 
+    Where they give a `width` above 1, arrays made with no dtype hold that many lanes.
     Indices are checked in a `self_contained` function, as a lab's steps are. Ours give that up for speed.
     """
     kernel: Function = _Compiler(bindings, loop, allow_allocation).copy(loop)
     return kernel
+
+
+def is_on_disk(kernel: Any) -> bool:
+    """Whether an earlier run left this kernel in the cache."""
+    return isinstance(kernel._cache, _DiskCache) and kernel._cache.has_entries()
 
 
 def interpret_kernel(loop: Function, bindings: Mapping[str, Any]) -> Function:
@@ -70,7 +83,7 @@ def self_contained(step: Function) -> Function:
     """A copy of a lab's step and its helpers as they are now, which pickles without their files."""
 
     def mark(function: Function, _: bool) -> Function:
-        function.__dict__["is_a_labs"] = True
+        function.__dict__["is_custom"] = True
         return function
 
     copy: Function = _Copier({}, mark).copy(step)
@@ -100,6 +113,11 @@ def names_reached(thing: object) -> set[str]:
 class _DiskCache(FunctionCache):  # type: ignore[misc]
     """A damaged or unwritable cache costs a compilation, and nothing more."""
 
+    def has_entries(self) -> bool:
+        with suppress(Exception):
+            return bool(self._cache_file._load_index())
+        return False
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
             return super().load_overload(signature, context)
@@ -116,13 +134,16 @@ class _DiskCache(FunctionCache):  # type: ignore[misc]
 class _Copier:
     def __init__(self, bindings: Mapping[str, Any], finish: Callable[[Function, bool], Function]) -> None:
         self.bindings, self.finish = bindings, finish
+        self.stand_ins: Mapping[Any, Function] = {}  # for NumPy's functions
         self.copies: dict[tuple[Function, bool], Function] = {}
 
     def copy(self, thing: Any, counted: bool = True, names: tuple[str, ...] = ()) -> Any:
         """`names` are those that the caller mentions, and so may look up in a module."""
         if isinstance(thing, Placeholder):
             thing = self.bindings.get(thing.name, thing)
-        if _is_own_module(thing):
+        if callable(thing) and any(thing is original for original in self.stand_ins):
+            return self.stand_ins[thing]
+        if _is_own_module(thing) or (thing is np and self.stand_ins):
             stand_in = ModuleType(f"{thing.__name__}_copy")
             for name, value, rest in _attributes(thing, names):
                 setattr(stand_in, name, self.copy(value, counted, rest))
@@ -146,14 +167,14 @@ class _Compiler(_Copier):
     def __init__(self, bindings: Mapping[str, Any], loop: Function, allow_allocation: bool) -> None:
         super().__init__(bindings, self._jit)
         self.loop, self.allow_allocation, self.name = loop, allow_allocation, ""
+        self.stand_ins = array_makers(bindings.get("width", 1))
 
     def copy(self, thing: Any, counted: bool = True, names: tuple[str, ...] = ()) -> Any:
         thing = self.bindings[thing.name] if isinstance(thing, Placeholder) else thing
         if (function := _own_function(thing)) is None:
             return super().copy(thing, counted, names)
-        # Not between records, since numba would take a longer one for a shorter.
-        records = [value for value in self.bindings.values() if isinstance(value, np.dtype)]
-        options = (function is self.loop, counted, self.allow_allocation, sorted(_FAST_MATH), records)
+        width = self.bindings.get("width", 1)
+        options = (function is self.loop, counted, self.allow_allocation, width, _compiler_source())
         name = f"{function.__name__}_{fingerprint(function, options, bindings=self.bindings)}"
         if name not in _compiled:
             self.name = name
@@ -166,7 +187,7 @@ class _Compiler(_Copier):
         function.__module__ = __name__  # the cache imports it by name, which a lab's file may not allow
         compiled: Any = numba.njit(
             _nrt=counted or self.allow_allocation,
-            boundscheck=hasattr(function, "is_a_labs") and not hasattr(function, "checks_own_indices"),
+            boundscheck=hasattr(function, "is_custom") and not hasattr(function, "checks_own_indices"),
             forceinline=not is_loop,
             no_cpython_wrapper=not is_loop,
             no_cfunc_wrapper=True,
@@ -179,10 +200,17 @@ class _Compiler(_Copier):
         return compiled  # type: ignore[no-any-return]
 
 
+@cache
+def _compiler_source() -> str:
+    """A hash of the code that decides how steps are compiled, which no step's own code shows."""
+    names = ("compile.py", "lanes.py", "lane_arrays.py", "lane_memory.py", "vector_math.py")
+    return hashlib.sha256(b"".join((Path(__file__).parent / name).read_bytes() for name in names)).hexdigest()
+
+
 def _own_function(thing: object) -> FunctionType | None:
     function = getattr(thing, "py_func", thing)  # a lab may have compiled its helper already
     is_own = isinstance(function, FunctionType) and str(function.__module__).split(".")[0] not in _LIBRARIES
-    return function if is_own else None  # type: ignore[return-value]
+    return function if is_own and not hasattr(function, "is_primitive") else None  # type: ignore[return-value]
 
 
 def _is_own_module(thing: object) -> bool:
@@ -215,7 +243,7 @@ def _describe(
             reached = [function.__globals__[name] for name in names if name in function.__globals__]
             reached += [cell.cell_contents for cell in function.__closure__ or ()]
             marks = [
-                hasattr(function, mark) for mark in ("never_allocates", "checks_own_indices", "is_a_labs")
+                hasattr(function, mark) for mark in ("never_allocates", "checks_own_indices", "is_custom")
             ]
             yield from _describe(
                 (function.__code__, function.__defaults__, marks, reached),
@@ -236,6 +264,8 @@ def _describe(
         yield f"{thing.dtype}{thing.shape}".encode() + thing.tobytes()
     elif isinstance(thing, Placeholder):
         yield from _describe(bindings.get(thing.name, thing.name), callers, names, bindings)
+    elif isinstance(thing, numba.types.Type):
+        yield thing.name.encode()
     elif isinstance(thing, frozenset):
         yield repr(sorted(map(repr, thing))).encode()
     elif isinstance(thing, ModuleType) or callable(thing):

@@ -1,105 +1,115 @@
-"""A model set on a design: ready to score, to play and to show its workings."""
+"""A model and a response, set on a design: ready to score, to play and to show their workings."""
 
 from collections.abc import Mapping
 from functools import cached_property, partial
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from numba.core.errors import NumbaError
 
 from analysis.data.design import Design
 from analysis.data.trials import Trials
-from analysis.engine import loops
-from analysis.engine.choice_rule import score_many
-from analysis.engine.compile import Function, compile_kernel, fingerprint, interpret_kernel
-from analysis.engine.loops import Trace
+from analysis.engine import playing_loop, trial_steps
+from analysis.engine.compile import Function, fingerprint, interpret_kernel, names_reached
+from analysis.engine.kernels import ALLOCATING, FLOATS, LANES, Kernels
+from analysis.engine.lane_memory import Record, as_record, local_array
+from analysis.engine.lanes import number_type
 from analysis.engine.model import Model, no_change, no_learning
 from analysis.engine.packing import PackedGames, pack_games
+from analysis.engine.parameters import Params
+from analysis.engine.playing_loop import Trace
+from analysis.engine.response import BLOCK, Response
 from analysis.engine.space import Overrides, Space
 from analysis.engine.toolkit import TaskView
-from neig_common.arrays import Floats, Ints
+from neig_common.arrays import Bools, Floats, Ints
 from neig_common.errors import NeigError
 
 
 class Learner:
-    """`varied` gives the column that each of some parameters follows."""
+    """It compiles its loops when they are first needed.
+
+    Parameters
+    ----------
+    overrides
+        A value fixes a parameter, and None frees it.
+    varied
+        The column that each of some parameters follows.
+    is_custom
+        Whether the steps are a lab's, which may branch on the state or make arrays.
+    """
 
     def __init__(
         self,
         model: Model,
+        response: Response,
         design: Design,
         overrides: Overrides,
         varied: Mapping[str, str],
-        is_a_labs: bool = False,
+        is_custom: bool = False,
     ) -> None:
         if reason := model.reason_against(design):
             raise NeigError(f"The model '{model.name}' does not apply to these data: {reason}.")
-        self.model, self.design, self.name = model, design, model.name
-        self._is_a_labs, self._allocates = is_a_labs, False
+        self.model = model
+        self.response = response
+        self.design = design
+        self.name = model.name
         self.space = Space(
-            model.choice_rule, model.learner_parameters(design), overrides, varied, design.levels
+            response.parameters(model.choice_rule, design),
+            model.learner_parameters(design),
+            overrides,
+            varied,
+            design.levels,
         )
         self.task = (design.rewards.grid, design.distributions, self.space.layout)
         self.n_params = len(self.space.free) - model.redundant(self.space.free_names)
-        self.rule_bindings = {
-            "max_options": design.max_options,
-            "offers_vary": design.limits_offers or len(design.sizes) > 1,
-        }
-        learns = model.learn is not no_learning
-        self.bindings: dict[str, Any] = {
-            **model.steps,
-            "max_options": design.max_options,
-            "retune": model.retune if self.space.varied else no_change,
-            "record": self.space.dtype,
-            "as_records": loops.view_records,
-            "n_learn_outputs": len(model.outputs) * learns,
-            "n_observe_outputs": len(model.outputs) * (not learns),
-            "n_columns": len(model.columns),
-            "sizes_vary": len(design.sizes) > 1,
-            "feedback_varies": design.hides_rewards or design.shows_unchosen,
-            "parameters_vary": bool(self.space.varied),
-        }
-        self._kernels: dict[Function, Function] = {}
+        # Our own steps suit the fastest mode. A lab's may need a slower one.
+        fallbacks = [FLOATS, ALLOCATING] if is_custom else []
+        self._scoring = Kernels(model.name, self._scoring_bindings, [LANES, *fallbacks])
+        self._playing = Kernels(model.name, self._playing_bindings, fallbacks or [FLOATS])
 
     @cached_property
     def fingerprint(self) -> str:
         """Changes with anything about the model or the design that could change a fit."""
-        searched = [(p.name, p.low, p.high, p.log, p.fixed, p.crowding) for p in self.space.parameters]
-        code = (loops.fill_margins, score_many, self.bindings, self.rule_bindings)
+        searched = [(p.name, p.low, p.high, p.log, p.fixed) for p in self.space.parameters]
         return fingerprint(
-            code,
+            self._scoring_bindings(BLOCK),
             searched,
             self.task,
             self.model.jumps,
-            self.model.coordinates,
             self.model.canonical,
             self.model.columns,
             self.space.varied,
         )
 
-    def kernel(self, loop: Function, **more: object) -> Function:
-        """`loop`, compiled around this model's steps."""
-        return partial(self._call_a_labs, loop, more) if self._is_a_labs else self._compiled(loop, more)
+    @cached_property
+    def is_read_by_pass(self) -> Bools:
+        """For each place in a vector, whether the learner's pass may depend on it."""
+        return self.space.places_of(self._pass_dtype.names or ())
 
-    def rule_kernel(self, loop: Function, **more: object) -> Function:
-        """`loop`, which calls no step and so is compiled once for all models."""
-        if loop not in self._kernels:
-            self._kernels[loop] = compile_kernel(loop, self.rule_bindings | more)
-        return self._kernels[loop]
+    @property
+    def width(self) -> int:
+        """How many vectors its pass runs at once. For a lab's model that is known once it has scored any."""
+        return self._scoring.modes[0].width
 
-    def interpreted(self, loop: Function, **more: Function) -> Function:
-        return interpret_kernel(loop, self.bindings | {"as_records": self.space.namespaces} | more)
+    def run_scoring(self, loop: Function, *arguments: object, **more: Function) -> None:
+        """Run `score_vectors`, or a loop that calls it, compiled around this model. `more` fills other placeholders."""
+        self._scoring.run(loop, arguments, more)
 
     def task_view(self) -> TaskView:
-        view: TaskView = self.interpreted(loops.view_task)(
-            self.task, self.design.n_options, np.ones(len(self.model.columns))
-        )
+        view_task = self._interpreted(trial_steps.view_task)
+        view: TaskView = view_task(self.task, self.design.n_options, np.ones(len(self.model.columns)))
         return view
+
+    def parameters_of(self, vector: Floats) -> Params:
+        """What uncompiled steps receive as `p`, at the first level of any column."""
+        return _as_namespace(self._table(vector)[0], self.space.dtype)
 
     def trace(self, vector: Floats, trials: Trials, compiled: bool = True) -> Trace:
         """The model's variables as it follows the participant's own choices."""
-        run = self.kernel(loops.run) if compiled else self.interpreted(loops.run)
-        return self._in_order_of_play(self._run(run, vector, self._pack(trials), np.empty(0)), trials)
+        play = self._play_compiled if compiled else self._interpreted(playing_loop.play)
+        trace, _ = self._play(play, vector, self._pack(trials), np.empty((1, 0)))
+        order = np.argsort(trials.by_game)
+        return Trace._make(array[order] for array in trace)
 
     def play(self, vector: Floats, trials: Trials, rng: np.random.Generator) -> Trials:
         """The model's own choices on the participant's offers, with the same trials missed."""
@@ -109,60 +119,107 @@ class Learner:
         """The choices of `count` such plays, with shape (play, trial)."""
         if not trials.can_be_replayed:
             raise NeigError("A model can play only where the rewards of the unchosen options are known.")
-        run, games, choices = (
-            self.kernel(loops.run),
-            self._pack(trials),
-            np.empty((count, len(trials)), np.int64),
-        )
-        for own in choices:
-            own[trials.by_game] = self._run(
-                run, vector, games, rng.random(len(trials))[trials.by_game]
-            ).choices
-        return choices
+        uniforms = rng.random((count, len(trials))).take(trials.by_game, axis=1)
+        _, played = self._play(self._play_compiled, vector, self._pack(trials), uniforms)
+        return played.take(np.argsort(trials.by_game), axis=1)
 
     def watch(self, vector: Floats, trials: Trials, look: Function) -> list[Any]:
         """`look` at the state after each trial of the first game. Uncompiled, so slow."""
-        seen, drift = list[Any](), self.interpreted(self.model.drift)
+        seen: list[Any] = []
+        drift = self._interpreted(self.model.drift)
 
         def drift_and_look(state: Any, p: Any, task: TaskView) -> None:
             drift(state, p, task)
             seen.append(look(state))
 
         games = self._pack(trials)
-        run = self.interpreted(loops.run, drift=partial(drift_and_look))  # a partial is not copied
-        self._run(run, vector, games._replace(sizes=games.sizes[:1]), np.empty(0))
+        play = self._interpreted(playing_loop.play, drift=partial(drift_and_look))
+        self._play(play, vector, games._replace(sizes=games.sizes[:1]), np.empty((1, 0)))
         return seen
 
-    def _compiled(self, loop: Function, more: Mapping[str, object]) -> Function:
-        if loop not in self._kernels:
-            self._kernels[loop] = compile_kernel(loop, {**self.bindings, **more}, self._allocates)
-        return self._kernels[loop]
+    @cached_property
+    def _pass_dtype(self) -> np.dtype:
+        """The `p` of the pass. It lacks the response's parameters that no step mentions, so none is read unseen."""
+        steps = (*self.model.steps.values(), self.response.note)
+        unread = set(self.space.response_dtype.names or ()).difference(*map(names_reached, steps))
+        fields = {
+            name: field for name, field in (self.space.dtype.fields or {}).items() if name not in unread
+        }
+        return np.dtype(fields)
 
-    def _call_a_labs(self, loop: Function, more: Mapping[str, object], *arguments: object) -> object:
-        """Steps that make new arrays need reference counts, which can cost tenfold. So try without them first."""
-        try:
-            return self._compiled(loop, more)(*arguments)
-        except NumbaError:
-            if self._allocates:
-                raise
-        except IndexError:
-            raise NeigError(
-                f"The model '{self.name}' used an index past the end of an array. "
-                "Is its state large enough for a whole session?"
-            ) from None
-        self._allocates, self._kernels = True, {}
-        return self._call_a_labs(loop, more, *arguments)
+    def _shared_bindings(self) -> dict[str, Any]:
+        model, design = self.model, self.design
+        return model.steps | {
+            "retune": model.retune if self.space.varied else no_change,
+            "as_record": as_record,
+            "local_array": local_array,
+            "max_options": design.max_options,
+            "n_columns": len(model.columns),
+            "sizes_vary": len(design.sizes) > 1,
+            "offers_vary": design.limits_offers or len(design.sizes) > 1,
+            "feedback_varies": design.hides_rewards or design.shows_unchosen,
+            "parameters_vary": bool(self.space.varied),
+        }
+
+    def _scoring_bindings(self, width: int) -> dict[str, Any]:
+        response_dtype = self.space.response_dtype
+        return self._shared_bindings() | {
+            "width": width,
+            "number": number_type(width),
+            "record": Record(self._pass_dtype, width),
+            "response_record": Record(response_dtype, BLOCK),
+            "n_response_parameters": response_dtype.itemsize // 8,
+            "n_notes": self.response.n_notes(self.design),
+            "note": self.response.note,
+            "score": self.response.score,
+        }
+
+    def _playing_bindings(self, width: int = 1) -> dict[str, Any]:
+        has_learn = self.model.learn is not no_learning
+        return self._shared_bindings() | {
+            "number": np.float64,
+            "record": Record(self.space.dtype, width),
+            "probabilities": self.response.probabilities,
+            "n_learn_outputs": len(self.model.outputs) if has_learn else 0,
+            "n_observe_outputs": 0 if has_learn else len(self.model.outputs),
+        }
+
+    def _interpreted(self, function: Function, **more: Function) -> Function:
+        # A partial is not copied, and so not searched for placeholders.
+        plain = {
+            "as_record": partial(_as_namespace),
+            "record": self.space.dtype,
+            "local_array": partial(_unset),
+        }
+        return interpret_kernel(function, self._playing_bindings() | plain | more)
+
+    def _play_compiled(self, *arguments: object) -> None:
+        self._playing.run(playing_loop.play, arguments, {})
 
     def _pack(self, trials: Trials) -> PackedGames:
-        return pack_games([trials], self.space, self.model.columns)
+        return pack_games([trials], self.space, self.response, self.model.columns)
 
-    def _run(self, run: Function, vector: Floats, games: PackedGames, uniforms: Floats) -> Trace:
+    def _table(self, vector: Floats) -> Floats:
+        """Shape (cell, parameter, 1)."""
+        return np.array(vector[self.space.layout, None], float, order="C")
+
+    def _play(
+        self, play: Function, vector: Floats, games: PackedGames, uniforms: Floats
+    ) -> tuple[Trace, Ints]:
         values, probabilities = np.full((2, *games.offered.shape), np.nan)
         outputs = np.full((len(games.choices), len(self.model.outputs)), np.nan)
         trace = Trace(games.choices.copy(), games.rewards.copy(), values, probabilities, outputs)
-        run(vector, self.task, tuple(games), uniforms, trace)
-        return trace
+        played = np.empty(uniforms.shape, np.int64)
+        play(self._table(vector), self.task, tuple(games), uniforms, trace, played)
+        return trace, played
 
-    def _in_order_of_play(self, trace: Trace, trials: Trials) -> Trace:
-        order = np.argsort(trials.by_game)
-        return Trace._make(array[order] for array in trace)
+
+def _unset(length: int, dtype: type) -> np.ndarray:
+    """The scratch arrays of uncompiled loops. They hold NaN, so that a step which leaves a value out is noticed."""
+    return np.full(length, np.nan if dtype is np.float64 else 0, dtype)
+
+
+def _as_namespace(numbers: Floats, dtype: np.dtype) -> Params:
+    """The `p` of uncompiled steps. A NumPy record's own `mean` or `size` would hide a parameter's."""
+    record = numbers.ravel().view(dtype)[0]
+    return SimpleNamespace(**{name: record[name] for name in dtype.names or ()})

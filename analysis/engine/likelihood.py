@@ -1,45 +1,59 @@
-"""One learner's likelihood of some participants' choices."""
+"""One model's likelihood of some participants' answers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from analysis.data.trials import Trials
-from analysis.engine.choice_rule import score_many
+from analysis.engine.lane_memory import aligned_zeros
 from analysis.engine.learner import Learner
-from analysis.engine.loops import fill_margins
-from analysis.engine.packing import pack_choices, pack_games
+from analysis.engine.packing import pack_answers, pack_games
+from analysis.engine.response import BLOCK
+from analysis.engine.scoring_loop import ScoringArrays, score_vectors
 from neig_common.arrays import Floats, Ints
-
-_CACHED_NUMBERS = 32_768  # so that a batch's margins stay in the processor's cache
 
 
 class Likelihood:
+    """All that the search, the evidence and the chains know of a model. It keeps buffers, so it serves one thread."""
+
     def __init__(self, learner: Learner, trials: Trials | Sequence[Trials]) -> None:
         cohort = [trials] if isinstance(trials, Trials) else trials
+        space = learner.space
         self.learner = learner
-        self.games = tuple(pack_games(cohort, learner.space, learner.model.columns))
-        self.choices = pack_choices(cohort, learner.space)
-        shape = self.choices[0].shape[1:]
-        self.batch_size = max(1, _CACHED_NUMBERS // max(shape[0] * shape[1], 1))
-        self._margins = np.empty((self.batch_size, *shape))
-        self._first_person = np.zeros(self.batch_size, np.int64)
-        self._fill, self._score = learner.kernel(fill_margins), learner.rule_kernel(score_many)
+        games = pack_games(cohort, space, learner.response, learner.model.columns)
+        answers = pack_answers(cohort, space, learner.response)
+        self.n_scored: Ints = answers.bounds[:, -1] - answers.bounds[:, 0]  # by participant
+        read = np.flatnonzero(learner.is_read_by_pass)
+        notes = aligned_zeros(self.n_scored.max(), learner.response.n_notes(learner.design), BLOCK)
+        memory = (notes, read, np.full((BLOCK, 1 + len(read)), np.nan))
+        # Compiled code may call `score_vectors` with these itself.
+        self.arrays: ScoringArrays = (learner.task, tuple(games), (answers.facts, answers.bounds), memory)
 
     def __call__(self, vector: Floats) -> float:
+        """The first participant's log-likelihood at one vector."""
         return float(self.many(vector[None])[0])
 
     def many(self, vectors: Floats, people: Ints | None = None) -> Floats:
-        """The log-likelihood at each vector, of the participant at that position in `people` or else the first."""
-        out = np.empty(len(vectors))
-        for batch, own, margins in self.margins(vectors, people):
-            self._score(vectors[batch], own, margins, self.choices, out[batch])
-        return out
+        """The log-likelihood at each vector.
 
-    def margins(self, vectors: Floats, people: Ints | None = None) -> Iterator[tuple[slice, Ints, Floats]]:
-        """The learner's passes, in batches that reuse one buffer."""
-        for first in range(0, len(vectors), self.batch_size):
-            batch = slice(first, first + self.batch_size)
-            own = self._first_person if people is None else people[batch]
-            self._fill(vectors[batch], own, self.learner.task, self.games, self._margins)
-            yield batch, own, self._margins
+        Parameters
+        ----------
+        vectors
+            Shape (row, parameter), or (variant, row, parameter). Variants of a row cost little if they differ only
+            in parameters that the learner's pass does not read.
+        people
+            Each row's participant, by position; by default the first. A participant's rows run fastest side by
+            side, in multiples of `BLOCK`.
+
+        Returns
+        -------
+        The shape of `vectors` without its last axis.
+        """
+        variants = np.ascontiguousarray(vectors, float).reshape(-1, *vectors.shape[-2:])
+        people = np.zeros(variants.shape[1], np.int64) if people is None else people
+        if len(variants) > 1 and len(people) <= BLOCK // 2:  # so few rows would leave most lanes empty
+            people = np.concatenate([people] * len(variants))
+            variants = variants.reshape(1, len(people), -1)
+        out = np.empty(len(variants) * len(people))
+        self.learner.run_scoring(score_vectors, variants, people, self.arrays, out)
+        return out.reshape(vectors.shape[:-1])

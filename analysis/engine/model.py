@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from analysis.data.design import Design
 from analysis.engine.compile import Function
-from analysis.engine.parameters import CHOICE_RULE, Parameter
-from neig_common.arrays import Floats
+from analysis.engine.parameters import Parameter
 
 STEPS = ("start", "values", "learn", "observe", "drift", "retune")
 
@@ -32,14 +30,6 @@ def no_redundancy(free: Sequence[str]) -> int:
     return 0
 
 
-class Coordinates(NamedTuple):
-    """`size` numbers from 0 to 1, which `to_unit` turns into each named parameter's place in its range."""
-
-    names: tuple[str, ...]
-    size: int
-    to_unit: Callable[[Floats], Floats]  # a row for each point
-
-
 @dataclass(frozen=True)
 class Model:
     """A learner. Its likelihood, simulation and trial-wise variables all come from its steps.
@@ -50,7 +40,7 @@ class Model:
     Attributes
     ----------
     parameters
-        The learner's own, or a function from the `Design` to them. The choice rule's are added.
+        The learner's own, or a function from the `Design` to them. The response's are added.
     start(p, task) -> state
         Begins a game. The state is an array or a tuple of arrays, which the other steps change in place.
     values(state, p, task, out)
@@ -65,14 +55,14 @@ class Model:
         Runs where a parameter changes its level, to renew whatever `start` derived from it.
     columns
         Numeric columns of the trials, which steps find in `task.columns` in this order.
+    choice_rule
+        Those of the response's parameters that the model has, with its own ranges; by default all.
     jumps
         Whether thresholds can make the likelihood jump. The search then looks harder.
     why_not, why_not_by_default
         Functions from the `Design` to a reason for leaving the model out, or to None.
     redundant
         From the free parameters' names, how many of them add no freedom and so do not count in BIC.
-    coordinates
-        Where some parameters are hard to search as they are: others to search in their place.
     canonical
         Where several settings give the same choices: from the parameters by name, to the one to report.
     contains
@@ -88,7 +78,7 @@ class Model:
     outputs: tuple[str, ...] = ()
     description: str = ""
     family: str = "custom"
-    choice_rule: Sequence[Parameter] = CHOICE_RULE
+    choice_rule: Sequence[Parameter] | None = None
     jumps: bool = True
     why_not: Callable[[Design], str | None] = no_reason
     why_not_by_default: Callable[[Design], str | None] = no_reason
@@ -96,7 +86,6 @@ class Model:
     observe: Function = no_learning
     retune: Function = no_change
     columns: tuple[str, ...] = ()
-    coordinates: Coordinates | None = None
     canonical: Callable[[dict[str, float]], dict[str, float]] = as_it_is
     contains: Sequence[str] | Callable[[Design], Sequence[str]] = ()
 

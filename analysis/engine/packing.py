@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.data.trials import SHOWN_ALL, Trials
-from analysis.engine.choice_rule import ChoiceArrays
+from analysis.engine.response import Response
 from analysis.engine.space import Space
 from neig_common.arrays import Bools, Floats, Ints
 
@@ -30,17 +30,37 @@ class PackedGames(NamedTuple):
     numbers: Floats  # (trial, column)
 
 
-def pack_games(cohort: Sequence[Trials], space: Space, columns: Sequence[str]) -> PackedGames:
+class PackedAnswers(NamedTuple):
+    """The scored trials. Those of a participant that share their parameters, a cell, lie side by side."""
+
+    facts: Floats  # (trial, fact), as the response asks for them
+    bounds: Ints  # participant i's cell c has trials bounds[i, c]:bounds[i, c + 1]
+
+
+def pack_games(
+    cohort: Sequence[Trials], space: Space, response: Response, columns: Sequence[str]
+) -> PackedGames:
     parts = []
     for trials in cohort:
-        cells, slots = space.cells(trials), np.full(len(trials), NOT_SCORED)
-        slots[_scored_by_cell(trials, cells)] = np.arange(trials.n_scored)
+        cells = space.cells(trials)
+        scored = _scored_by_cell(trials, response, cells)
+        slots = np.full(len(trials), NOT_SCORED)
+        slots[scored] = np.arange(len(scored))
         numbers = (
             np.array([trials.numbers[column] for column in columns]).reshape(len(columns), len(trials)).T
         )
-        own = (trials.choices, trials.rewards, slots, cells, trials.shown, _ranked(trials), trials.payoffs)
-        arrays = (*own, trials.offered, numbers)
-        parts.append([array[trials.by_game] for array in arrays] if len(trials.options) > 1 else list(arrays))
+        by_trial = (
+            trials.choices,
+            trials.rewards,
+            slots,
+            cells,
+            trials.shown,
+            _ranked(trials),
+            trials.payoffs,
+            trials.offered,
+            numbers,
+        )
+        parts.append([array[trials.by_game] if len(trials.options) > 1 else array for array in by_trial])
     lengths = np.concatenate([np.bincount(trials.games) for trials in cohort])
     return PackedGames(
         np.cumsum([0, *(len(trials.options) for trials in cohort)]),
@@ -50,26 +70,21 @@ def pack_games(cohort: Sequence[Trials], space: Space, columns: Sequence[str]) -
     )
 
 
-def pack_choices(cohort: Sequence[Trials], space: Space) -> ChoiceArrays:
-    n_others, longest = cohort[0].offered.shape[1] - 1, max(trials.n_scored for trials in cohort)
-    repeats, on_offer = np.zeros((2, len(cohort), n_others, longest))
-    chances, bounds = (
-        np.ones((len(cohort), longest)),
-        np.zeros((len(cohort), len(space.layout) + 1), np.int64),
-    )
-    for i, trials in enumerate(cohort):
+def pack_answers(cohort: Sequence[Trials], space: Space, response: Response) -> PackedAnswers:
+    facts = []
+    counts = []
+    for trials in cohort:
         cells = space.cells(trials)
-        scored = _scored_by_cell(trials, cells)
-        chosen, last, n = trials.choices[scored], trials.last_choices[scored], len(scored)
-        others = np.arange(n_others)[:, None] + (np.arange(n_others)[:, None] >= chosen)
-        repeats[i, :, :n] = (others == last).astype(float) - (chosen == last)
-        on_offer[i, :, :n], chances[i, :n] = trials.offered[scored, others], 1 / trials.n_offered[scored]
-        bounds[i, 1:] = np.cumsum(np.bincount(cells[scored], minlength=len(space.layout)))
-    return repeats, on_offer, chances, bounds, space.layout
+        scored = _scored_by_cell(trials, response, cells)
+        facts.append(response.facts(trials, scored))
+        counts.append(np.bincount(cells[scored], minlength=len(space.layout)))
+    ends = np.cumsum(counts).reshape(len(cohort), -1)
+    firsts = np.concatenate([[0], ends[:-1, -1]])
+    return PackedAnswers(np.ascontiguousarray(np.concatenate(facts), float), np.column_stack([firsts, ends]))
 
 
-def _scored_by_cell(trials: Trials, cells: Ints) -> Ints:
-    scored = np.flatnonzero(trials.scored)
+def _scored_by_cell(trials: Trials, response: Response, cells: Ints) -> Ints:
+    scored = np.flatnonzero(response.scored(trials))
     return scored[np.argsort(cells[scored], kind="stable")]
 
 

@@ -18,7 +18,7 @@ class Parameter:
     `typical` is the range from which simulated players are drawn, and `limits` the range in which a given
     value makes sense; both default to the range searched. With `count`, the parameter is that many numbers,
     name_1, name_2 and so on, which steps see as an array. An `absent` one does not exist on this design:
-    steps may mention it, but no table shows it. With `crowding` above 1, the search looks harder near `low`.
+    steps may mention it, but no table shows it.
     """
 
     name: str
@@ -30,7 +30,6 @@ class Parameter:
     limits: Interval | None = None
     count: int | None = None
     absent: bool = False
-    crowding: float = 1.0
 
     def __post_init__(self) -> None:
         if not (base := self.name.partition("[")[0]).isidentifier() or base.lower() != base:
@@ -56,16 +55,6 @@ class Parameter:
         if not (low <= value <= high and math.isfinite(value)):
             raise NeigError(f"{self.name} = {value:g} is impossible: it must lie from {low:g} to {high:g}.")
         return value
-
-
-BETA = Parameter("beta", 0.01, 1000, log=True, typical=(4, 12), limits=(0, 1e9))
-LAPSE = Parameter("lapse", 0, 1, typical=(0.01, 0.1))
-REPETITION = Parameter("repetition", -5, 5, typical=(0, 1), limits=(-1000, 1000))
-CHOICE_RULE = (BETA, LAPSE, REPETITION)
-
-
-def choice_rule(typical_beta: Interval) -> tuple[Parameter, ...]:
-    return replace(BETA, typical=typical_beta), LAPSE, REPETITION
 
 
 def volatility(design: Design) -> Parameter:

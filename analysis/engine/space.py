@@ -3,15 +3,14 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
-from types import SimpleNamespace
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from analysis.data.design import Grouped
 from analysis.data.trials import Trials
-from analysis.engine.parameters import CHOICE_RULE, Interval, Parameter, Params
-from neig_common.arrays import Floats, Ints
+from analysis.engine.parameters import Interval, Parameter
+from neig_common.arrays import Bools, Floats, Ints
 from neig_common.errors import NeigError
 
 Overrides = Mapping[str, float | None]  # a value fixes a parameter; None frees it
@@ -19,7 +18,7 @@ LEVEL_CORRELATION = 0.7  # between a simulated player's values of one parameter
 
 
 class Space:
-    """A vector of this space holds the choice rule's parameters, and then the learner's.
+    """A vector of this space holds the response's parameters, and then the learner's.
 
     A parameter that follows a column has a place for each level, as learning_rate[stable]. A cell is one
     combination of levels, and `layout` gives the places that each cell reads.
@@ -27,29 +26,26 @@ class Space:
 
     def __init__(
         self,
-        rule: Sequence[Parameter],
+        response: Sequence[Parameter],
         learner: Sequence[Parameter],
         overrides: Overrides,
         varied: Mapping[str, str],
         levels: Grouped,
     ) -> None:
-        own_rule = {parameter.name: parameter for parameter in rule}
-        declared = [*(own_rule.get(p.name, p.fixed_at(0.0)) for p in CHOICE_RULE), *learner]
+        declared = [*response, *learner]
         if len({p.name for p in declared}) < len(declared):
-            raise NeigError(
-                "Two parameters share a name. Note that beta, lapse and repetition come with every model."
-            )
-        self.dtype = np.dtype([(p.name, float, (p.count,) if p.count else ()) for p in declared], align=True)
-        self.base_names = [
-            s.name for parameter in (*rule, *learner) if not parameter.absent for s in parameter.scalars()
-        ]
+            theirs = ", ".join(p.name for p in response)
+            raise NeigError(f"Two parameters share a name. Note that these come with every model: {theirs}.")
+        self.dtype = _record(declared)
+        self.response_dtype = _record(response)
+        self.base_names = [s.name for p in declared if not p.absent for s in p.scalars()]
+        self._declared_as = {s.name: p.name for p in declared for s in p.scalars()}
         self._bases = [self._overridden(s, overrides) for parameter in declared for s in parameter.scalars()]
         self.varied = {p.name: varied[p.name] for p in self._bases if p.name in varied and p.fixed is None}
         self.levels = {column: names for column, names in levels if column in self.varied.values()}
 
         self.parameters = [self._overridden(own, overrides) for p in self._bases for own in self._by_level(p)]
         self.names = [p.name for p in self.parameters if base_name(p.name) in self.base_names]
-        self.n_rule = sum(base_name(p.name) in [q.name for q in CHOICE_RULE] for p in self.parameters)
         places = {p.name: i for i, p in enumerate(self.parameters)}
         cells = [dict(zip(self.levels, cell, strict=True)) for cell in product(*self.levels.values())]
         self.layout: Ints = np.array(
@@ -72,6 +68,10 @@ class Space:
         for column, names in self.levels.items():
             cells = cells * len(names) + trials.levels[column]
         return cells
+
+    def places_of(self, fields: Collection[str]) -> Bools:
+        """For each place in a vector, whether it belongs to one of these fields of `p`."""
+        return np.array([self._declared_as[base_name(p.name)] in fields for p in self.parameters])
 
     def lacking(self, trials: Trials) -> list[str]:
         """The free parameters of levels that these trials never reach."""
@@ -101,13 +101,6 @@ class Space:
         """The scale on which a population is normal. An estimate is held `margin` inside its range."""
         points: Floats = ndtri(self.to_unit(vectors).clip(margin, 1 - margin))
         return points
-
-    def namespaces(self, by_cell: Floats) -> list[Params]:
-        """For uncompiled steps. A NumPy record's own `mean` or `size` would hide a parameter's."""
-        names = self.dtype.names or ()
-        return [
-            SimpleNamespace(**{name: record[name] for name in names}) for record in by_cell.view(self.dtype)
-        ]
 
     def vector(self, values: Mapping[str, float], lacking: Collection[str] = ()) -> Floats:
         """From named values. An absent one takes that of all levels, or else its fixed value."""
@@ -162,6 +155,10 @@ class Space:
 
     def _searched(self, vectors: Floats) -> Floats:
         return np.where(self.log, np.log(np.maximum(vectors, 1e-300)), vectors)
+
+
+def _record(parameters: Sequence[Parameter]) -> np.dtype:
+    return np.dtype([(p.name, float, (p.count,) if p.count else ()) for p in parameters])
 
 
 def base_name(name: str) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.engine.compile import checks_own_indices
-from analysis.engine.numerics import vector_exp
+from analysis.engine.lanes import exp, where
 from neig_common.arrays import Floats, Ints
 
 TIE = 1e-9
@@ -46,6 +46,10 @@ def grid_index(task: TaskView, reward: float) -> int:
     return int((reward - task.min) * (1 / task.step) + (0.5 + TIE))
 
 
+def is_on_grid(task: TaskView, reward: float) -> bool:
+    return bool(abs(task.grid[grid_index(task, reward)] - reward) < 1e-12 * task.span)
+
+
 def volatility_step(belief: Floats, n_states: int, volatility: float) -> None:
     """Each state keeps 1 − volatility of its belief, and shares the rest among the others."""
     inflow = volatility * (1 / (n_states - 1))
@@ -57,8 +61,9 @@ def normalise(weights: Floats, n: int) -> None:
     total = 0.0
     for i in range(n):
         total += weights[i]
+    scale = 1 / total
     for i in range(n):
-        weights[i] /= total
+        weights[i] *= scale
 
 
 def make_bell(task: TaskView, sd: float) -> Bell:
@@ -69,19 +74,28 @@ def make_bell(task: TaskView, sd: float) -> Bell:
 
 
 def reshape_bell(bell: Bell, task: TaskView, sd: float) -> None:
-    n, shape, scales, shifts, tail, moment = len(task.grid), bell.shape, bell.scales, bell.shifts, 0.0, 0.0
+    n = len(task.grid)
+    shape, scales, shifts = bell.shape, bell.scales, bell.shifts
     bell.sd[0] = sd
+    steepness = -0.5 * (task.step / sd) ** 2
     for distance in range(n):
-        density = vector_exp(-0.5 * (distance * task.step / sd) ** 2)
-        bell.scratch[distance] = density if density > 1e-200 else 0.0
+        density = exp(steepness * distance**2)
+        bell.scratch[distance] = where(
+            density > 1e-200, density, 0.0
+        )  # tiny numbers are slow on some processors
+    tail = 0.0
+    moment = 0.0
     for distance in range(n):
         shape[n - 1 - distance] = shape[n - 1 + distance] = bell.scratch[distance]
-        tail, moment = tail + bell.scratch[distance], moment + distance * task.step * bell.scratch[distance]
-        scales[distance], shifts[distance] = tail, moment
+        tail += bell.scratch[distance]
+        moment += distance * task.step * bell.scratch[distance]
+        scales[distance] = tail
+        shifts[distance] = moment
     for i in range((n + 1) // 2):  # the two tails share the peak
         scales[i] = scales[n - 1 - i] = 1 / (scales[i] + scales[n - 1 - i] - 1)
         shift = (shifts[n - 1 - i] - shifts[i]) * scales[i]
-        shifts[i], shifts[n - 1 - i] = shift, -shift
+        shifts[i] = shift
+        shifts[n - 1 - i] = -shift
 
 
 @checks_own_indices
@@ -90,15 +104,20 @@ def add_bell(table: Floats, bell: Bell, task: TaskView, reward: float, weight: f
     n, i = len(task.grid), grid_index(task, reward)
     if len(table) < n or not 0 <= i < n:
         raise IndexError("the table is shorter than the grid, or the reward lies outside it")
-    if abs(task.grid[i] - reward) < 1e-12 * task.span:
-        scale, first = weight * bell.scales[i], np.uint64(n - 1 - i)
+    if is_on_grid(task, reward):
+        scale = weight * bell.scales[i]
+        first = np.uint64(n - 1 - i)
         for g in range(n):
             table[g] += scale * bell.shape[first + np.uint64(g)]  # unsigned: no test for wrap-around
         return float(reward + bell.shifts[i])
-    total, moment, sd = 0.0, 0.0, bell.sd[0]
+    total = 0.0
+    moment = 0.0
+    steepness = -0.5 / bell.sd[0] ** 2
     for g in range(n):
-        bell.scratch[g] = vector_exp(-0.5 * ((task.grid[g] - reward) / sd) ** 2)
-        total, moment = total + bell.scratch[g], moment + bell.scratch[g] * task.grid[g]
+        bell.scratch[g] = exp(steepness * (task.grid[g] - reward) ** 2)
+        total += bell.scratch[g]
+        moment += bell.scratch[g] * task.grid[g]
+    scale = weight / total
     for g in range(n):
-        table[g] += weight / total * bell.scratch[g]
+        table[g] += scale * bell.scratch[g]
     return moment / total

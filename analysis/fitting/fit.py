@@ -13,8 +13,8 @@ from analysis.engine.compile import fingerprint
 from analysis.engine.learner import Learner
 from analysis.engine.likelihood import Likelihood
 from analysis.fitting.posterior import Summary, summarise, to_netcdf
-from analysis.fitting.search import Maximum, search
-from analysis.fitting.thesis_method import N_SAMPLES, sample_and_climb
+from analysis.fitting.search.restarts import Maximum, search
+from analysis.fitting.slice_fit import N_SAMPLES, sample_and_climb
 from analysis.models.selection import Candidate
 from neig_common.errors import NeigError
 from neig_common.seeds import generator

@@ -2,6 +2,7 @@
 
 import math
 
+from analysis.engine.lanes import exp, where
 from analysis.engine.numerics import sigmoid
 
 _MAX_LOGIT = math.log(0.999 / 0.001)
@@ -17,7 +18,7 @@ def update_tendency(mu2: float, predicted: float, u: float, noise: float) -> tup
     """From level 2's mean and `predicted` variance, and a binary input: mu1, and the new mu2 and sigma2."""
     logit = predicted_logit(mu2)
     m = sigmoid(logit)
-    mu1 = sigmoid(logit + (u - 0.5) / noise) if noise > 0 else u
+    mu1 = where(noise > 0, sigmoid(logit + (u - 0.5) / max(noise, 1e-300)), u)
     sigma2 = predicted / (1 + predicted * m * (1 - m))
     return mu1, mu2 + sigma2 * (mu1 - m), sigma2
 
@@ -46,13 +47,13 @@ def update_parent(
         gain = max(0.0, _precision_gain(kappa, step * inverse, spread * inverse - 1))
         return mu, predicted / (1 + predicted * gain), step
     precision = 1 / predicted + _precision_gain(kappa, w, delta)
-    sigma = 1 / precision if precision > 0 else math.nan
+    sigma = 1 / where(precision > 0, precision, math.nan)
     mu += 0.5 * kappa * sigma * w * delta
     return mu, sigma, capped_exp(kappa * mu + omega)
 
 
 def capped_exp(exponent: float) -> float:
-    return math.exp(min(exponent, MAX_EXPONENT))
+    return exp(min(exponent, MAX_EXPONENT))
 
 
 def _precision_gain(kappa: float, w: float, delta: float) -> float:

@@ -1,1 +1,1 @@
-"""The built-in learners, one to a file, and the loading and checking of a lab's own."""
+"""The built-in learners, in their families, and the choice among them and a lab's own."""

@@ -3,8 +3,9 @@
 import numpy as np
 
 from analysis.engine.model import Model
-from analysis.engine.parameters import LAPSE, REPETITION, Params, choice_rule
+from analysis.engine.parameters import Params
 from analysis.engine.toolkit import TaskView
+from analysis.responses.softmax import LAPSE, REPETITION, choice_rule
 from neig_common.arrays import Floats
 
 

@@ -15,8 +15,9 @@ from analysis.engine.learner import Learner
 from analysis.engine.model import Model
 from analysis.engine.space import Overrides, base_name
 from analysis.models.built_in import BUILT_IN
-from analysis.models.lab_models import LabModel, explaining, read_models
-from analysis.models.model_checks import check_levels, check_model
+from analysis.models.custom.loading import LabModel, explaining, read_models
+from analysis.models.custom.checks import check_levels, check_model
+from analysis.responses.softmax import SOFTMAX
 from neig_common.errors import NeigError, suggest
 from neig_common.tables import column_name
 
@@ -232,8 +233,8 @@ def _value(key: str, value: float | str) -> float | None:
 
 @lru_cache(maxsize=256)
 def _learner(candidate: Candidate) -> Learner:
-    arguments = (candidate.design, dict(candidate.overrides), dict(candidate.varied))
+    arguments = (SOFTMAX, candidate.design, dict(candidate.overrides), dict(candidate.varied))
     if isinstance(candidate.model, str):
         return Learner(BUILT_IN[candidate.model], *arguments)
     with explaining(candidate.model.path):
-        return Learner(candidate.model.model, *arguments, is_a_labs=True)
+        return Learner(candidate.model.model, *arguments, is_custom=True)

@@ -9,7 +9,7 @@ from analysis.engine.model import no_learning
 from analysis.fitting.cohort import MIN_GROUP
 from analysis.fitting.evidence.folds import N_FOLDS
 from analysis.fitting.population.hierarchical import MAX_R_HAT, MIN_ESS, N_CHAINS
-from analysis.models.lab_models import LabModel
+from analysis.models.custom.loading import LabModel
 from analysis.report.document import Section
 from analysis.studies.results import Results
 from schedules.log_format import software_versions

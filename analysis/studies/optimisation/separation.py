@@ -14,7 +14,7 @@ from analysis.data.dataset import Dataset
 from analysis.data.trials import Trials
 from analysis.engine.likelihood import Likelihood
 from analysis.fitting.cohort import MIN_SCORED
-from analysis.fitting.search import rough_maximum, search
+from analysis.fitting.search.restarts import search
 from analysis.models.selection import Candidate, addressed_to, refuse_unused
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import Player, blank_cohort
@@ -115,7 +115,7 @@ class Aim:
                 return search(likelihood, generator(seed, player.name)).log_likelihood
             if candidate is player.candidate:
                 return likelihood(player.vector) + candidate.learner.n_params / 2
-            return rough_maximum(likelihood, generator(seed, player.name))
+            return search(likelihood, generator(seed, player.name), thorough=False).log_likelihood
 
         own = {true: [maximum(p.candidate, p) for p in cohorts[true][:count]] for true in dict(self.pairs)}
         separations = [

@@ -4,7 +4,13 @@ from analysis.data.design import Design
 from analysis.engine.model import Model
 from analysis.engine.parameters import Parameter, Params
 from analysis.engine.toolkit import Seen, TaskView
-from analysis.models.reinforcement import DELTA_RULES, start, starting_at_mid, unchosen_rate, values
+from analysis.models.reinforcement.delta_rule import (
+    DELTA_RULES,
+    start,
+    starting_at_mid,
+    unchosen_rate,
+    values,
+)
 from neig_common.arrays import Floats
 
 

@@ -6,7 +6,7 @@ from analysis.engine.model import Model
 from analysis.engine.parameters import Parameter, Params
 from analysis.engine.toolkit import Seen, TaskView
 from analysis.hgf.update import capped_exp, update_parent
-from analysis.models.hgf import LEAK
+from analysis.models.filters.hgf import LEAK
 from neig_common.arrays import Floats
 
 MU1, SIGMA1, MU2, SIGMA2, STEP, THETA, WAS_SEEN = range(7)  # an option's row; the step is exp(mu2 + omega)

@@ -4,15 +4,16 @@ import numpy as np
 
 from analysis.data.design import Design
 from analysis.engine.model import Model
-from analysis.engine.parameters import BETA, LAPSE, REPETITION, Parameter, Params
+from analysis.engine.parameters import Parameter, Params
 from analysis.engine.toolkit import Seen, TaskView
-from analysis.models.reinforcement import (
+from analysis.models.reinforcement.delta_rule import (
     DELTA_RULES,
     LEARNING_RATE,
     delta_rule,
     starting_at_mid,
     unchosen_rate,
 )
+from analysis.responses.softmax import BETA, LAPSE, REPETITION
 from neig_common.arrays import Floats
 
 State = tuple[Floats, Floats]  # Q, and the trace

@@ -5,26 +5,19 @@ option (`high`) and from the others (`low`). A reward is filed in one table; to 
 the unchosen options would have paid less, or more.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from analysis.data.design import Design
-from analysis.engine.compile import Function, checks_own_indices
+from analysis.engine.compile import Function
+from analysis.engine.lanes import where
 from analysis.engine.model import Model, no_reason
-from analysis.engine.parameters import Parameter, Params, choice_rule, observation_noise, volatility
-from analysis.engine.toolkit import (
-    TIE,
-    Bell,
-    Seen,
-    TaskView,
-    add_bell,
-    grid_index,
-    make_bell,
-    normalise,
-    reshape_bell,
-    volatility_step,
-)
+from analysis.engine.parameters import Parameter, Params, observation_noise, volatility
+from analysis.engine.toolkit import TIE, Seen, TaskView, grid_index, normalise, volatility_step
+from analysis.models.neig.tables import HIGH, LOW, Tables, file_reward, flat_tables, high_and_low, mean_reward
+from analysis.models.reward_tables import change_kernel
+from analysis.responses.softmax import choice_rule
 from neig_common.arrays import Floats
 
 OUTPUTS = ("informational_value", "exploitation", "belief_update", "predicted_reward", "fictive_reward")
@@ -32,9 +25,7 @@ OUTPUTS = ("informational_value", "exploitation", "belief_update", "predicted_re
 
 class State(NamedTuple):
     belief: Floats
-    high: Floats
-    low: Floats
-    bell: Bell
+    tables: Tables
 
 
 def parameters(design: Design) -> list[Parameter]:
@@ -42,9 +33,7 @@ def parameters(design: Design) -> list[Parameter]:
 
 
 def start(p: Params, task: TaskView) -> State:
-    n = len(task.grid)
-    belief = np.full(task.n_options, 1 / task.n_options)
-    return State(belief, np.full(n, 1 / n), np.full(n, 1 / n), make_bell(task, p.observation_noise))
+    return State(np.full(task.n_options, 1 / task.n_options), flat_tables(task, p.observation_noise))
 
 
 def values(state: State, p: Params, task: TaskView, out: Floats) -> None:
@@ -53,18 +42,19 @@ def values(state: State, p: Params, task: TaskView, out: Floats) -> None:
 
 
 def retune(state: State, p: Params, task: TaskView) -> None:
-    reshape_bell(state.bell, task, p.observation_noise)
+    change_kernel(state.tables.kernels, task, p.observation_noise)
 
 
-def believed_best(belief: Floats, task: TaskView, option: int) -> bool:
-    return bool(belief[option] > 0.5 + TIE)
+def believed_best(belief: Floats, task: TaskView, option: int) -> Any:
+    return belief[option] > 0.5 + TIE
 
 
-def leads(belief: Floats, task: TaskView, option: int) -> bool:
-    ahead = True
+def leads(belief: Floats, task: TaskView, option: int) -> Any:
+    best_other = -np.inf
     for k in range(task.n_options):
-        ahead &= k == option or belief[option] > belief[k] + TIE
-    return ahead
+        if k != option:
+            best_other = max(best_other, belief[k])
+    return belief[option] > best_other + TIE
 
 
 def observer(exploits: Function) -> Function:
@@ -73,19 +63,18 @@ def observer(exploits: Function) -> Function:
     def observe(state: State, p: Params, task: TaskView, choice: int, seen: Seen) -> tuple[float, ...]:
         if not seen.n:
             return np.nan, np.nan, np.nan, np.nan, np.nan
-        before, exploited, reward = (
-            state.belief[choice],
-            exploits(state.belief, task, choice),
-            seen.rewards[0],
-        )
-        predicted = before * table_mean(state.high, task) + (1 - before) * table_mean(state.low, task)
+        before = state.belief[choice]
+        exploited = exploits(state.belief, task, choice)
+        reward = seen.rewards[0]
+        predicted = before * mean_reward(state.tables, task, HIGH)
+        predicted += (1 - before) * mean_reward(state.tables, task, LOW)
         for i in range(seen.n):
-            file_reward(state, task, seen.rewards[i], exploits(state.belief, task, seen.options[i]))
+            file_reward(state.tables, task, seen.rewards[i], exploits(state.belief, task, seen.options[i]))
         for i in range(seen.n):
             weigh_reward(state, task, seen.options[i], seen.rewards[i])
-        fictive = (task.grid[grid_index(task, reward)] + (task.min if exploited else task.max)) / 2
+        fictive = (task.grid[grid_index(task, reward)] + where(exploited, task.min, task.max)) / 2
         value = informational_value(state, task, reward)
-        return value, 1.0 if exploited else 0.0, state.belief[choice] - before, predicted, fictive
+        return value, where(exploited, 1.0, 0.0), state.belief[choice] - before, predicted, fictive
 
     return observe
 
@@ -95,46 +84,21 @@ def update(
 ) -> tuple[float, float, float]:
     """Learn from one reward. Returns its informational value, `exploits` as 0 or 1, and the change in belief."""
     before = state.belief[choice]
-    file_reward(state, task, reward, exploits)
+    file_reward(state.tables, task, reward, exploits)
     weigh_reward(state, task, choice, reward)
-    return informational_value(state, task, reward), 1.0 if exploits else 0.0, state.belief[choice] - before
-
-
-def file_reward(state: State, task: TaskView, reward: float, exploits: bool) -> None:
-    i = grid_index(task, reward)
-    if exploits:
-        add_bell(state.high, state.bell, task, reward, 1.0)
-        add_evenly(state.low[: i + 1])
-    else:
-        add_bell(state.low, state.bell, task, reward, 1.0)
-        add_evenly(state.high[i:])
+    return informational_value(state, task, reward), where(exploits, 1.0, 0.0), state.belief[choice] - before
 
 
 def weigh_reward(state: State, task: TaskView, option: int, reward: float) -> None:
-    i = grid_index(task, reward)
-    high, low = state.high[i], state.low[i]
+    high, low = high_and_low(state.tables, task, reward)
     for k in range(task.n_options):
         state.belief[k] *= high if k == option else low
     normalise(state.belief, task.n_options)
 
 
 def informational_value(state: State, task: TaskView, reward: float) -> float:
-    i = grid_index(task, reward)
-    return float(state.high[i] / (state.high[i] + state.low[i]))
-
-
-@checks_own_indices
-def add_evenly(table: Floats) -> None:
-    share = 1 / len(table)
-    for g in range(len(table)):
-        table[g] += share
-
-
-def table_mean(table: Floats, task: TaskView) -> float:
-    total = moment = 0.0
-    for g in range(len(table)):
-        total, moment = total + table[g], moment + table[g] * task.grid[g]
-    return moment / total
+    high, low = high_and_low(state.tables, task, reward)
+    return high / (high + low)
 
 
 def drift(state: State, p: Params, task: TaskView) -> None:

@@ -6,8 +6,8 @@ from analysis.data.design import Design
 from analysis.engine.model import Model
 from analysis.engine.parameters import Parameter, Params
 from analysis.engine.toolkit import Seen, TaskView
-from analysis.models.reinforcement import DELTA_RULES, rate_of, starting_at_mid
-from analysis.models.reinforcement import values as values_of_q
+from analysis.models.reinforcement.delta_rule import DELTA_RULES, rate_of, starting_at_mid
+from analysis.models.reinforcement.delta_rule import values as values_of_q
 from neig_common.arrays import Floats
 
 State = tuple[Floats, Floats]  # Q, and the associability

@@ -6,8 +6,8 @@ from analysis.data.design import Design
 from analysis.engine.model import Model
 from analysis.engine.parameters import Parameter, Params
 from analysis.engine.toolkit import Seen, TaskView
-from analysis.models.reinforcement import LEARNING_RATE, rate_of, starting_at_mid, unchosen_rate
-from analysis.models.reinforcement import values as values_of_q
+from analysis.models.reinforcement.delta_rule import LEARNING_RATE, rate_of, starting_at_mid, unchosen_rate
+from analysis.models.reinforcement.delta_rule import values as values_of_q
 from neig_common.arrays import Floats
 
 State = tuple[Floats, Floats]  # Q, and each option's latest reward
@@ -19,7 +19,8 @@ def parameters(design: Design) -> list[Parameter]:
 
 
 def start(p: Params, task: TaskView) -> State:
-    return np.full(task.n_options, p.initial_value), np.full(task.n_options, task.mid)
+    latest = np.full(task.n_options, task.mid, np.float64)  # plain floats, since no parameter moves them
+    return np.full(task.n_options, p.initial_value), latest
 
 
 def values(state: State, p: Params, task: TaskView, out: Floats) -> None:

@@ -13,9 +13,9 @@ from analysis.engine.compile import Function, interpret_kernel, names_reached
 from analysis.engine.learner import Learner
 from analysis.engine.likelihood import Likelihood
 from analysis.engine.model import no_learning
-from analysis.engine.parameters import CHOICE_RULE
 from analysis.engine.toolkit import Seen
 from analysis.models.fit_columns import FIT_COLUMNS
+from analysis.models.reward_tables import RewardTables
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError
 from neig_common.seeds import generator
@@ -55,7 +55,7 @@ def check_levels(learner: Learner, cohort: Iterable[Trials]) -> None:
         if step != "start"
         for name in names_reached(function)
     }
-    read |= {parameter.name for parameter in CHOICE_RULE}
+    read |= set(learner.space.response_dtype.names or ())
     unread = {
         name: column
         for name, column in learner.space.varied.items()
@@ -101,16 +101,13 @@ def _check_names(learner: Learner) -> None:
     }
     if taken := {"model", *_TRIALWISE_COLUMNS, *by_option}.intersection(learner.model.outputs):
         raise NeigError(f"'{min(taken)}' is a column of trialwise.csv. Give the output another name.")
-    if not {p.name for p in learner.model.choice_rule} <= {p.name for p in CHOICE_RULE}:
-        raise NeigError("choice_rule may hold only beta, lapse and repetition.")
 
 
 def _check_steps(learner: Learner, vector: Floats) -> None:
-    model, task, space = learner.model, learner.task_view(), learner.space
-    p, steps = (
-        space.namespaces(vector[space.layout[0]])[0],
-        {n: interpret_kernel(s, {}) for n, s in model.steps.items()},
-    )
+    model = learner.model
+    task = learner.task_view()
+    p = learner.parameters_of(vector)
+    steps = {name: interpret_kernel(step, {}) for name, step in model.steps.items()}
     state = steps["start"](p, task)
     if any(array.dtype.kind in "iu" for array in _arrays(state)):
         raise NeigError(
@@ -137,7 +134,7 @@ def _check_steps(learner: Learner, vector: Floats) -> None:
 def _arrays(state: object) -> Iterator[np.ndarray]:
     if isinstance(state, np.ndarray):
         yield state
-    elif isinstance(state, tuple):
+    elif isinstance(state, tuple) and not isinstance(state, RewardTables):  # ours hold indices
         for part in state:
             yield from _arrays(part)
 

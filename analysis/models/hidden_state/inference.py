@@ -1,7 +1,7 @@
 """One Bayesian filter over hidden states (Sulem 2017), built from a structure and a reward model."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import permutations
 from typing import Any, NamedTuple
 
@@ -9,9 +9,11 @@ import numpy as np
 
 from analysis.data.design import Design
 from analysis.engine.compile import Function
-from analysis.engine.model import Coordinates, Model, as_it_is, no_change, no_reason, no_redundancy
-from analysis.engine.parameters import Interval, Parameter, Params, choice_rule, volatility
+from analysis.engine.lanes import where
+from analysis.engine.model import Model, as_it_is, no_change, no_reason, no_redundancy
+from analysis.engine.parameters import Interval, Parameter, Params, volatility
 from analysis.engine.toolkit import TIE, Seen, TaskView, normalise, volatility_step
+from analysis.responses.softmax import choice_rule
 from neig_common.arrays import Floats, Ints
 
 MAX_FULL = 4
@@ -22,7 +24,7 @@ _ASSIGNMENTS = tuple(np.array(list(permutations(range(max(k, 1))))) for k in ran
 _LIKELIHOOD_FLOOR = 1e-300
 
 
-def learn_nothing(state: Any, p: Params, task: TaskView, d: int, reward: float, weight: float) -> None:
+def learn_nothing(state: Any, p: Params, task: TaskView, reward: float, credits: Floats) -> None:
     """The distributions are fixed."""
 
 
@@ -36,13 +38,12 @@ class RewardModel:
     start: Function  # (p, task, n_distributions) -> state
     likelihood: Function  # (state, p, task, d, reward) -> float
     mean: Function  # (state, p, task, d) -> float
-    learn: Function = learn_nothing  # (state, p, task, d, reward, weight)
+    learn: Function = learn_nothing  # (state, p, task, reward, each distribution's credit for it)
     retune: Function = no_change  # (state, p, task)
     typical_beta: Interval = (3, 9)  # higher where the distributions overlap, and so beliefs stay weak
     full_by_default: bool = True
     why_not: Callable[[Design], str | None] = no_reason
     redundant: Callable[[Sequence[str]], int] = no_redundancy
-    coordinates: Coordinates | None = None
     canonical: Callable[[dict[str, float]], dict[str, float]] = as_it_is
 
 
@@ -78,9 +79,7 @@ def _model(rewards: RewardModel, ending: str) -> Model:
 
     def parameters(design: Design) -> list[Parameter]:
         own = rewards.parameters(design, design.n_options if full else 2)
-        # Fixed distributions with almost no volatility give long memories, and many narrow maxima.
-        own_volatility = replace(volatility(design), crowding=1 if learns else 2)
-        return [own_volatility, *own, *([SPREAD, PRIOR_WEIGHT] if learns else [])]
+        return [volatility(design), *own, *([SPREAD, PRIOR_WEIGHT] if learns else [])]
 
     def why_not(design: Design) -> str | None:
         if full and design.n_options > MAX_FULL:
@@ -99,7 +98,7 @@ def _model(rewards: RewardModel, ending: str) -> Model:
         outputs=("surprise",), description=rewards.description + variant[ending], family="hidden state",
         choice_rule=choice_rule((sharper * low, sharper * high)), jumps=learns,
         why_not=why_not, why_not_by_default=why_not_by_default, redundant=rewards.redundant,
-        coordinates=None if full else rewards.coordinates, canonical=rewards.canonical,
+        canonical=rewards.canonical,
     )  # fmt: skip
 
 
@@ -123,28 +122,30 @@ def _steps(rewards: RewardModel, full: bool, by_expected_value: bool) -> tuple[F
 
     def values(state: State, p: Params, task: TaskView, out: Floats) -> None:
         n_states, n_distributions = sizes(task)
-        worth, target = state.scratch, 0
+        worth = state.scratch
+        target = 0.0
         if n_distributions == task.n_options:
+            highest = -np.inf
             for d in range(n_distributions):
                 worth[d] = mean(state.rewards, p, task, d) * (1 / task.span)
-                if worth[d] > worth[target] + 1e-12:
-                    target = d
+                is_higher = worth[d] > highest + 1e-12
+                target = where(is_higher, d, target)
+                highest = where(is_higher, worth[d], highest)
         if not by_expected_value:
             for d in range(n_distributions):
-                worth[d] = d == target
+                worth[d] = where(target == d, 1.0, 0.0)
         for k in range(task.n_options):
-            out[k] = 0.0
+            value = 0.0
             for s in range(n_states):
-                out[k] += state.belief[s] * worth[state.source[s, k]]
+                value += state.belief[s] * worth[state.source[s, k]]
+            out[k] = value
 
     def observe(state: State, p: Params, task: TaskView, choice: int, seen: Seen) -> tuple[float]:
         (n_states, n_distributions), surprise = sizes(task), np.nan
         if learns:
             for i in range(seen.n):
                 _share_credit(state, n_states, n_distributions, seen.options[i], p.spread)
-                for d in range(n_distributions):
-                    if state.scratch[d] > 0:
-                        learn_reward(state.rewards, p, task, d, seen.rewards[i], state.scratch[d])
+                learn_reward(state.rewards, p, task, seen.rewards[i], state.scratch)
         for i in range(seen.n):
             option, reward, evidence = seen.options[i], seen.rewards[i], 0.0
             for d in range(n_distributions):
@@ -167,13 +168,14 @@ def _steps(rewards: RewardModel, full: bool, by_expected_value: bool) -> tuple[F
 
 def _share_credit(state: State, n_states: int, n_distributions: int, choice: int, spread: float) -> None:
     """Write each distribution's credit for the reward: the likeliest states' alone, or spread by belief."""
-    top, n_top = 0.0, 0
+    top = 0.0
+    n_top = 0.0
     for s in range(n_states):
         top = max(top, state.belief[s])
     for s in range(n_states):
-        n_top += state.belief[s] >= top - TIE
+        n_top += where(state.belief[s] >= top - TIE, 1.0, 0.0)
     for d in range(n_distributions):
         state.scratch[d] = 0.0
     for s in range(n_states):
-        own = 1 / n_top if state.belief[s] >= top - TIE else 0.0
+        own = where(state.belief[s] >= top - TIE, 1 / n_top, 0.0)
         state.scratch[state.source[s, choice]] += (1 - spread) * own + spread * state.belief[s]

@@ -1,0 +1,62 @@
+"""What it takes to define a response: the part of a model that turns a learner's values into an answer."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from analysis.data.design import Design
+from analysis.data.trials import Trials
+from analysis.engine.compile import Function
+from analysis.engine.lanes import Lanes
+from analysis.engine.parameters import Parameter
+from neig_common.arrays import Bools, Floats, Ints
+
+BLOCK = 16  # parameter vectors that a response scores at once
+BLOCK_LANES = Lanes(BLOCK)
+
+
+class Offer(NamedTuple):
+    """What a person has before them on one trial."""
+
+    offered: Bools  # by option
+    last_choice: int  # in this game; MISSED before the first
+
+
+@dataclass(frozen=True)
+class Response:
+    """A response has parameters of its own, and nothing else in the analysis knows what they mean.
+
+    A likelihood takes two stages. In the learner's *pass* over the trials, the response *notes* what it needs
+    of the learner. It then *scores* the answers from those notes. Vectors that differ only in parameters
+    which the first stage never reads can so share one pass.
+
+    Attributes
+    ----------
+    description
+        A sentence for a paper's methods.
+    parameters(choice_rule, design)
+        All its parameters, given those that the model states in its `choice_rule`, if any.
+    scored(trials)
+        Which trials add to the likelihood.
+    facts(trials, rows)
+        Numbers that `note` and `score` need of the scored trials at these positions, with shape (row, fact).
+    n_notes(design)
+        How many numbers `note` writes.
+    note(state, p, task, values, facts, out)
+        A step of the pass, on each scored trial, which is given that trial's facts.
+    score(notes, facts, p) -> lanes
+        The log-likelihood of trials that share their parameters. `notes` has shape (trial, note, BLOCK), and `p`
+        holds the response's own parameters, in lanes.
+    probabilities(state, p, task, values, offer, out)
+        A step that writes each option's probability of being chosen, to play a model or to show its workings.
+    """
+
+    name: str
+    description: str
+    parameters: Callable[[Sequence[Parameter] | None, Design], Sequence[Parameter]]
+    scored: Callable[[Trials], Bools]
+    facts: Callable[[Trials, Ints], Floats]
+    n_notes: Callable[[Design], int]
+    note: Function
+    score: Function
+    probabilities: Function

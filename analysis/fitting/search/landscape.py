@@ -1,0 +1,69 @@
+"""The likelihood as the search sees it: a height at each point of a unit cube, with a coordinate a free parameter."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.engine.compile import Function, compile_kernel, never_allocates
+from analysis.engine.lanes import exp
+from analysis.engine.likelihood import Likelihood
+from neig_common.arrays import Bools, Floats, Ints
+
+LOWEST = -1e12  # stands for a likelihood that is 0 or no number, so that heights can be sorted and subtracted
+
+# A coordinate's middle covers the parameter's range about evenly. Its ends come within 10⁻¹⁴ of the bounds on a log
+# scale, since narrow maxima lie there: a volatility of 10⁻⁸ is another learner than one of 10⁻³.
+
+
+class Peaks(NamedTuple):
+    """Where some independent runs ended."""
+
+    points: Floats  # (run, coordinate)
+    heights: Floats
+
+
+class Landscape:
+    def __init__(self, likelihood: Likelihood) -> None:
+        self._likelihood = likelihood
+        space = likelihood.learner.space
+        self._scales = (space.defaults, space.free, space.origin, space.width, space.log)
+        # Moving along a cheap coordinate needs no new pass of the learner.
+        self.is_cheap: Bools = ~likelihood.learner.is_read_by_pass[space.free]
+        self.n_costly = int(np.count_nonzero(~self.is_cheap))
+
+    def heights(self, points: Floats) -> Floats:
+        """The log-likelihoods of `points`, of shape (variant, row, coordinate), with shape (variant, row)."""
+        heights: Floats = np.fmax(self._likelihood.many(self.vectors(points)), LOWEST)
+        return heights
+
+    def vectors(self, points: Floats) -> Floats:
+        """Whole parameter vectors, with shape (variant, row, parameter)."""
+        vectors = np.empty((*points.shape[:2], len(self._scales[0])))
+        _kernel()(points, *self._scales, vectors)
+        return vectors
+
+
+@cache
+def _kernel() -> Function:
+    return compile_kernel(_write_vectors, {})
+
+
+@never_allocates
+def _write_vectors(
+    points: Floats, defaults: Floats, free: Ints, origin: Floats, width: Floats, is_log: Bools, out: Floats
+) -> None:
+    for variant in range(points.shape[0]):
+        for row in range(points.shape[1]):
+            for i in range(len(defaults)):
+                out[variant, row, i] = out[0, row, i] if variant else defaults[i]
+            for j in range(len(free)):
+                if variant == 0 or points[variant, row, j] != points[0, row, j]:
+                    i = np.uint64(free[j])
+                    value = origin[i] + width[i] * _share_of_range(points[variant, row, j])
+                    out[variant, row, i] = exp(value) if is_log[i] else value
+
+
+def _share_of_range(coordinate: float) -> float:
+    t = 2 * coordinate - 1
+    return 1 / (1 + exp(-(3 * t + 2.5 * t**3 + 27 * t**19)))

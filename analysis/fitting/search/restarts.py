@@ -1,0 +1,120 @@
+"""Make rounds of runs until the maximum is unlikely to rise.
+
+A round is a run of differential evolution where the likelihood jumps, and a race of ascents where it is smooth.
+
+The restart rule: the first round starts anywhere, and each later one in a random box or, every other time where
+the likelihood jumps, around a contender. Contenders are the distinct maxima found so far that come near the best,
+and each makes it likelier that a higher one is still unseen. So the search makes a set number of rounds for each
+contender, up to five: more if the learner has many parameters or the session is short.
+"""
+
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from analysis.engine.likelihood import Likelihood
+from analysis.engine.response import BLOCK
+from analysis.fitting.search.ascent import climb
+from analysis.fitting.search.evolution import evolve
+from analysis.fitting.search.landscape import LOWEST, Landscape, Peaks
+from neig_common.arrays import Floats
+
+_CONTENDING = 1.5  # nats below the best
+_DISTINCT = 0.1  # nats between maxima that count as two
+_MAX_CONTENDERS = 5
+_TOLERANCE = 0.002  # nats by which a run may end short of its own peak
+_ROUGH_TOLERANCE = 0.3
+_LONG = 480  # scored trials. A shorter session has more maxima and costs less, so it gets more effort,
+_MAX_SHORTNESS = 3.0  # up to this many times as much.
+_CONFINED = 0.7  # the share of the coordinates that a random box narrows,
+_BOX_SIDE = 0.45  # to this much of their range
+_NEIGHBOURHOOD = (0.04, 0.14)  # the least and the greatest side of the box around a contender
+_NEAR_BOUND = 1e-3  # of a parameter's range
+
+
+@dataclass(frozen=True)
+class Maximum:
+    vector: Floats
+    log_likelihood: float
+    run_gap: float  # how far the second-best independent run fell short
+
+
+def search(likelihood: Likelihood, rng: np.random.Generator, thorough: bool = True) -> Maximum:
+    """The maximum likelihood of the first participant.
+
+    Unless `thorough`, one short round is made. That serves where a nat is no matter, as in an average over many.
+    """
+    landscape = Landscape(likelihood)
+    jumps = likelihood.learner.model.jumps and landscape.n_costly > 0
+    shortness = float(np.clip(_LONG / max(likelihood.n_scored[0], 1), 1, _MAX_SHORTNESS if thorough else 1))
+    n_starts, rounds_each = _effort(landscape.n_costly, jumps, shortness)
+    tolerance = _TOLERANCE if thorough else _ROUGH_TOLERANCE
+    n_coordinates = len(landscape.is_cheap)
+    peaks = Peaks(np.empty((0, n_coordinates)), np.empty(0))
+    low, high = np.zeros(n_coordinates), np.ones(n_coordinates)
+    for n_rounds in count(1):
+        starts = rng.uniform(low, high, (n_starts, n_coordinates))
+        if jumps:
+            found = evolve(landscape, starts, peaks.heights.max(initial=LOWEST), tolerance, rng)
+        else:
+            found = climb(landscape, starts, tolerance, rng)
+        peaks = _best_first(peaks, found)
+        contenders = _contenders(peaks)
+        if not thorough or n_rounds >= rounds_each * min(len(contenders), _MAX_CONTENDERS):
+            break
+        is_local = jumps and n_rounds % 2 == 0
+        low, high = _box_around(rng.choice(contenders), rng) if is_local else _random_box(n_coordinates, rng)
+    vector = _onto_bounds(likelihood, landscape.vectors(peaks.points[None, :1])[0, 0])
+    return Maximum(vector, likelihood(vector), float(np.ptp(peaks.heights[:2])))
+
+
+def _effort(n_costly: int, jumps: bool, shortness: float) -> tuple[int, float]:
+    """The starts in a round, and the rounds for each contender, given the learner's free parameters.
+
+    Maxima multiply with each parameter. These formulas were tuned on the first 30 people of Lee et al. (2023).
+    """
+    n = min(n_costly, 5)
+    if jumps:
+        return BLOCK * round(1.3 * n_costly), max(2.0, shortness * (1 + 0.6 * min(n, 3) ** 2))
+    n_blocks = max(1, round(shortness / 3 * (1, 2, 3, 4, 5, 12)[n]))
+    return BLOCK * n_blocks, shortness
+
+
+def _random_box(n_coordinates: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Its lowest and highest corner. Starting in a box keeps a run from the broadest maximum, which draws most."""
+    sides = np.where(rng.random(n_coordinates) < _CONFINED, _BOX_SIDE, 2.0)
+    return _box(rng.random(n_coordinates), sides)
+
+
+def _box_around(contender: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    return _box(contender, np.exp(rng.uniform(*np.log(_NEIGHBOURHOOD))))
+
+
+def _box(centre: Floats, sides: Floats) -> tuple[Floats, Floats]:
+    return np.maximum(centre - sides / 2, 0), np.minimum(centre + sides / 2, 1)
+
+
+def _contenders(peaks: Peaks) -> Floats:
+    """Their points, best first."""
+    gaps = peaks.heights[0] - peaks.heights
+    firsts = np.flatnonzero((np.diff(gaps // _DISTINCT, prepend=-1) > 0) & (gaps < _CONTENDING))
+    return peaks.points[firsts]
+
+
+def _best_first(*groups: Peaks) -> Peaks:
+    points, heights = map(np.concatenate, zip(*groups, strict=True))
+    order = np.argsort(-heights, kind="stable")
+    return Peaks(points[order], heights[order])
+
+
+def _onto_bounds(likelihood: Likelihood, vector: Floats) -> Floats:
+    """A run only nears a bound. Put each estimate on it, where that loses nothing."""
+    space = likelihood.learner.space
+    for place, share in zip(space.free, space.to_unit(vector), strict=True):
+        if min(share, 1 - share) < _NEAR_BOUND:
+            moved = vector.copy()
+            moved[place] = space.low[place] if share < 0.5 else space.high[place]
+            before, after = likelihood.many(np.array([vector, moved]))
+            vector = moved if after >= before - 1e-9 else vector
+    return vector

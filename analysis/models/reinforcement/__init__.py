@@ -1,0 +1,1 @@
+"""Learners that move each option's value toward its rewards."""

@@ -1,0 +1,1 @@
+"""How a person answers, given the values that a learner puts on the options."""
