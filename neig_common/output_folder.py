@@ -16,23 +16,6 @@ INCOMPLETE = "INCOMPLETE.txt"
 _MANIFEST = ".neig-files.json"  # by command and file: the hashes of what was written there
 _LOCK = ".neig-lock"
 
-# Version 0.1 kept no manifest. Its files are known by how they begin, and its reports by a listing.
-_OLD_LISTING = ".report-files"
-_OLD_TABLES = {
-    "fit": {
-        "fits.csv": "participant,model,n_trials,n_params,",
-        "trialwise.csv": "participant,model,session,",
-        "posteriors.csv": "participant,model,parameter,median,",
-        "holdout.csv": "participant,model,n_fitted,n_held_out,",
-        "sensitivity.csv": "model,as fitted,",
-        "hierarchical_fits.csv": "participant,model,",
-        "population.csv": "model,parameter,group,median,",
-        "group_differences.csv": "model,parameter,contrast,median,",
-    },
-    "recover": {"fits.csv": "participant,true_model,model,"},
-}
-_OLD_REPORTS = {"fit": "ranking", "recover": "confusion", "power": "power", "reproduce": "reproduction"}
-
 
 @dataclass(frozen=True)
 class OutputFolder:
@@ -75,7 +58,7 @@ class OutputFolder:
 
     def _manifest(self) -> dict[str, dict[str, list[str]]]:
         if not (path := self.path / _MANIFEST).exists():
-            return self._old_manifest()
+            return {}
         try:
             manifest: dict[str, dict[str, list[str]]] = json.loads(path.read_bytes())
         except ValueError:
@@ -84,23 +67,6 @@ class OutputFolder:
 
     def _record(self, own: dict[str, list[str]]) -> None:
         write_atomically(self.path / _MANIFEST, json.dumps(self._manifest() | {self.command: own}, indent=1))
-
-    def _old_manifest(self) -> dict[str, dict[str, list[str]]]:
-        listing = self.path / _OLD_LISTING
-        listed = listing.read_text(encoding="utf-8").splitlines() if listing.is_file() else []
-        manifest = {}
-        for command, table in _OLD_REPORTS.items():
-            beginnings = _OLD_TABLES.get(command, {}) if listed or (self.path / ".fits").is_dir() else {}
-            beginnings = beginnings | dict.fromkeys(listed if f"tables/{table}.csv" in listed else [], "")
-            found = {
-                name: (self.path / name).read_bytes() for name in beginnings if (self.path / name).is_file()
-            }
-            manifest[command] = {
-                n: [_hash(c)] for n, c in found.items() if c.startswith(beginnings[n].encode())
-            }
-        if (self.path / "simulated" / "true_parameters.csv").is_file() and (self.path / "sessions").is_dir():
-            manifest["demo"] = manifest["fit"]
-        return manifest
 
 
 @contextmanager
@@ -116,7 +82,6 @@ def output_folder(
         raise NeigError(f"Another run is writing to {path}. Wait for it, or choose another --out.") from None
     try:
         folder.check(names)
-        folder._record(folder._manifest().get(command, {}))  # from here on, nothing passes for an old result
         yield folder
     finally:
         lock.release()

@@ -59,23 +59,13 @@ def test_another_command_or_an_edit_is_not_overwritten(tmp_path):
     assert fits.read_text().endswith("my note\n")
 
 
-def test_a_folder_of_version_0_1_takes_a_rerun_but_no_other_command(tmp_path):
-    for folder in (".fits", "tables"):
-        (tmp_path / folder).mkdir()
-    shutil.copy(STORED / "fits.csv", tmp_path)
-    old = {
-        "report.html": "old",
-        "tables/ranking.csv": "old",
-        "holdout.csv": "participant,model,n_fitted,n_held_out,",
-    }
-    for name, text in (
-        old | {"population.csv": "mine", ".report-files": "report.html\ntables/ranking.csv"}
-    ).items():
-        (tmp_path / name).write_text(text)
-    assert "did not write it" in neig("recover", "--models", "random", "--out", tmp_path).err
-    succeed("fit", DATA, *QUICK, "--out", tmp_path)
-    assert set(contents(tmp_path)) == {"fits.csv", "trialwise.csv", "population.csv"}
-    assert not contents(tmp_path / "tables")
+def test_a_folder_of_version_0_1_is_refused_since_its_files_may_have_been_edited(tmp_path):
+    (tmp_path / ".fits").mkdir()
+    (tmp_path / ".report-files").write_text("report.html\ntables/ranking.csv")
+    (tmp_path / "fits.csv").write_bytes((STORED / "fits.csv").read_bytes() + b"my note\n")
+    before = contents(tmp_path)
+    assert "did not write it" in neig("fit", DATA, *QUICK, "--out", tmp_path).err
+    assert contents(tmp_path) == before
 
 
 def test_a_second_writer_is_refused(tmp_path):
