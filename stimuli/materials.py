@@ -7,6 +7,7 @@ import matplotlib
 import numpy as np
 from PIL import Image, ImageOps
 from psychopy import visual
+from psychopy.tools.monitorunittools import convertToPix
 
 from stimuli.geometry import vertices
 from stimuli.scenes import Look, Rgb
@@ -53,7 +54,9 @@ class Materials:
 
     def extent(self, text: Any) -> tuple[float, float]:
         """Its width and height, in units of the screen's height."""
-        width, height = np.divide(text.boundingBox, self.window.size[1])
+        # The box is in PsychoPy's pixels, each of which is two of the window's on a Retina screen.
+        screen_height = convertToPix(np.array([0, 1]), np.zeros(2), "height", self.window)[1]
+        width, height = np.divide(text.boundingBox, screen_height)
         return float(width), float(height)
 
     def _shape(self, name: str, colour: Rgb) -> Any:

@@ -12,6 +12,7 @@ from stimuli.scenes import Keycap, Page
 _TITLE, _BODY, _FOOTER = 0.055, 0.033, 0.028  # heights of their letters
 _TOP = 0.31  # of the body
 _SYMBOL_SIZE = 0.148
+_SHRINK = 0.92  # at each try
 
 
 class PagePainter:
@@ -48,9 +49,9 @@ class PagePainter:
     def _set(self, stimulus: Any, text: str, height: float, room: float) -> None:
         """A lab's own text may be long, so it shrinks until it fits."""
         if stimulus.text != text or stimulus.height != height:
-            stimulus.height, stimulus.text = height, text
+            _lay_out(stimulus, text, height)
         while text and self._materials.extent(stimulus)[1] > room and stimulus.height > height / 3:
-            stimulus.height *= 0.92
+            _lay_out(stimulus, text, stimulus.height * _SHRINK)
 
     def _draw_key(self, keycap: Keycap, position: Any, size: tuple[float, float]) -> None:
         look = self._materials.look
@@ -59,6 +60,13 @@ class PagePainter:
         self._keycap.draw()
         self._caption.pos, self._caption.color, self._caption.text = position, ink, keycap.caption
         self._caption.draw()
+
+
+def _lay_out(stimulus: Any, text: str, height: float) -> None:
+    """PsychoPy renews a TextStim's bounding box when its text changes, but not when its height does."""
+    stimulus.text = ""
+    stimulus.height = height
+    stimulus.text = text
 
 
 def _arranged(count: int) -> NDArray[np.float64]:
