@@ -138,7 +138,7 @@ class Session:
             if misses >= self.task.pause_after_misses or presenter.requests & {ESCAPE, PAUSE}:
                 break
             row: Row = planned | self.info.identity | {"trigger": trigger_time}
-            trial = Trial(setup, row, partial(self._commit, row))
+            trial = Trial(setup, row, partial(self._commit, row), partial(self._confirm_outcome, row))
             trial.play(onset)
             self.journal.complete(self._for_the_log(row))
             self._note_pulses()
@@ -149,6 +149,7 @@ class Session:
         return n_played, misses
 
     def _commit(self, row: Row) -> None:
+        """Journal a trial whose outcome is still to come. If the session dies now, no reward was seen."""
         if "wall_time" not in row:  # a rating commits its trial a second time
             row["wall_time"] = wall_time(row["onset"] - self.presenter.clock.now())
             if self.gap and self.journal.rows:
@@ -157,7 +158,14 @@ class Session:
                 row.update(
                     gap=self.gap, gap_start=wall_time(ended, last["wall_time"]), gap_end=row["wall_time"]
                 )
-        self.journal.record(self._for_the_log(row))
+        logged = self._for_the_log(row)
+        if "choice" in row:
+            logged["shown"] = "none"
+        self.journal.record(logged)
+
+    def _confirm_outcome(self, row: Row) -> None:
+        # Waiting for the disk could delay the next change of screen, and the entry survives a kill without it.
+        self.journal.record(self._for_the_log(row), wait_for_disk=False)
 
     def _for_the_log(self, row: Row) -> Row:
         logged = {}

@@ -40,16 +40,18 @@ class Trial:
     """Plays one row of the schedule, and fills in what happened and when.
 
     `commit` is called before the outcome is shown, so an outcome that was seen is always on disk.
+    `confirm_outcome` is called as soon as it is on the screen.
     """
 
-    def __init__(self, setup: TrialSetup, row: Row, commit: Callable[[], None]) -> None:
-        self.setup, self.presenter, self.task, self.row, self.commit = (
-            setup,
-            setup.presenter,
-            setup.task,
-            row,
-            commit,
-        )
+    def __init__(
+        self, setup: TrialSetup, row: Row, commit: Callable[[], None], confirm_outcome: Callable[[], None]
+    ) -> None:
+        self.setup = setup
+        self.presenter = setup.presenter
+        self.task = setup.task
+        self.row = row
+        self.commit = commit
+        self.confirm_outcome = confirm_outcome
         self.timing = self.task.timing.faster(setup.speed)
         self.delay: float = row.get("planned_delay", self.task.timing.delay) / setup.speed
         self.length: float = row.get("planned_length", self.task.timing.trial) / setup.speed
@@ -199,6 +201,7 @@ class Trial:
             self._open_window("confidence", levels, shown, timing.rating)
         elif change == "reward_on":
             send(markers.outcome_code(self.task, self.row))
+            self.confirm_outcome()
             self.due["reward_off"] = shown + timing.reward
             if self.scene.captions and "symbols_off" in self.due:
                 self.due["symbols_off"] = self.due["reward_off"]

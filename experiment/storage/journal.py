@@ -1,8 +1,8 @@
 """A session's trials on disk.
 
-The journal is the record: a line of JSON is forced to disk before each outcome is shown, and another when
-the trial ends. The CSV log is a copy for people and programs to read. It can therefore be half-written,
-locked by Excel or saved by it, and still be made whole again.
+The journal is the record: a line of JSON is forced to disk before each outcome is shown, another is added
+as it appears, and a last one when the trial ends. The CSV log is a copy for people and programs to read. It
+can therefore be half-written, locked by Excel or saved by it, and still be made whole again.
 """
 
 import json
@@ -59,7 +59,10 @@ def read_trials(journal: Path, log: Path) -> list[Row]:
 
 class Journal:
     def __init__(self, path: Path, log: Path, columns: Sequence[str], identity: Row) -> None:
-        self.path, self.log, self.columns = path, log, columns
+        self.path = path
+        self.log = log
+        self.planned_columns = list(columns)
+        self.columns = list(columns)
         path.touch()
         self.rows = read_journal(path)
         os.truncate(path, path.read_bytes().rfind(b"\n") + 1)
@@ -68,9 +71,14 @@ class Journal:
         self.is_copied = False  # whether the log holds every row but, at most, the one in play
         self.update_log()
 
-    def record(self, row: Row) -> None:
+    def record(self, row: Row, wait_for_disk: bool = True) -> None:
         """Journal a trial, anew or again."""
-        append_to_disk(self.path, json.dumps(row) + "\n")
+        line = json.dumps(row) + "\n"
+        if wait_for_disk:
+            append_to_disk(self.path, line)
+        else:
+            with self.path.open("ab") as file:
+                file.write(line.encode())
         if self.rows and trial_key(self.rows[-1]) == trial_key(row):
             self.rows.pop()
         self.rows.append(row)
@@ -79,17 +87,19 @@ class Journal:
         self.record(row)
         if self.is_copied:
             try:
-                append_to_disk(self.log, self._line(row))
+                append_to_disk(self.log, _line(row, self.columns))
             except PermissionError:  # Excel has it open; the journal holds the row until the next break
                 self.is_copied = False
 
     def update_log(self) -> None:
         """Bring the log level with the journal. If someone has changed it, their version is kept aside."""
+        if "shown" not in self.columns and any("shown" in row for row in self.rows):
+            self.columns.append("shown")  # a trial was cut off before its outcome, and the log must say so
         text = self.log_text().encode()
         self.is_copied = False
         with suppress(PermissionError):
             found = self.log.read_bytes() if self.log.exists() else b""
-            if not text.startswith(found):
+            if not (text.startswith(found) or self._text(self.planned_columns).encode().startswith(found)):
                 self.log.rename(
                     self.log.with_name(f"{self.log.name}.edited-{datetime.now():%Y%m%d-%H%M%S-%f}")
                 )
@@ -98,10 +108,15 @@ class Journal:
             self.is_copied = True
 
     def log_text(self) -> str:
-        return csv_line(self.columns) + "".join(map(self._line, self.rows))
+        return self._text(self.columns)
 
-    def _line(self, row: Row) -> str:
-        return csv_line(row.get(column) for column in self.columns)
+    def _text(self, columns: Sequence[str]) -> str:
+        return csv_line(columns) + "".join(_line(row, columns) for row in self.rows)
+
+
+def _line(row: Row, columns: Sequence[str]) -> str:
+    cells = {"shown": "chosen"} | row
+    return csv_line(cells.get(column) for column in columns)
 
 
 def _only_in_log(log: Path, journalled: Sequence[Row]) -> list[Row]:
