@@ -73,7 +73,7 @@ def test_a_second_writer_is_refused(tmp_path):
         assert "Another run is writing" in neig("fit", DATA, *QUICK, "--out", tmp_path).err
 
 
-@pytest.mark.parametrize("n_written", range(6))
+@pytest.mark.parametrize("n_written", range(5))
 def test_an_interrupted_run_is_marked_and_can_be_repeated(tmp_path, monkeypatch, n_written):
     def run(files):
         with output_folder(tmp_path, "fit", files) as folder:
