@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from neig.cli.options import note
+from neig_common.errors import NeigError
 
 if TYPE_CHECKING:
     from experiment.status import Summary
@@ -32,9 +33,9 @@ def status(
     for problem in problems:
         note(problem)
     if csv:
-        print(csv_text(pd.DataFrame(map(asdict, summaries))), end="")
+        print(csv_text(pd.DataFrame(map(_csv_row, summaries))), end="")
     elif summaries:
-        print(pd.DataFrame(map(describe, summaries)).to_string(index=False))
+        print(pd.DataFrame(map(describe, summaries)).fillna("-").to_string(index=False))
         amounts = defaultdict(list)
         for summary in (summary for summary in summaries if summary.state != "voided"):
             amounts[summary.source, summary.currency].append(summary.amount_due)
@@ -55,22 +56,36 @@ def withdraw(
     participant: Participant,
     data: DataFolder = Path("data"),
     erase: Annotated[bool, Option("--erase", help="Also delete their files and backups, for good.")] = False,
+    yes: Annotated[bool, Option("--yes", help="Erase without asking, for scripts.")] = False,
+    undo: Annotated[bool, Option("--undo", help="Take back a withdrawal that erased nothing.")] = False,
 ) -> None:
     """Record that someone withdrew their consent. Fits and exports then leave them out."""
     from experiment import withdrawal
     from experiment.status import folder_status
 
+    if undo and erase:
+        raise NeigError("--undo brings a participant back, and --erase deletes their files. Give only one.")
+    if undo:
+        changes = withdrawal.undo_withdrawal(participant, data)
+        print(f"'{participant}' is back in the study.")
+        _report_files(changes, "Unmarked")
+        return
     summaries = folder_status(data)[0]
+    if erase and not yes:
+        _confirm_erasure(participant, data)
     changes = withdrawal.withdraw(participant, data, erase)
     names = {info.participant for info in changes.sessions}
-    print(f"'{participant}' is withdrawn." + " To delete their files too, repeat with --erase." * (not erase))
+    print(f"'{participant}' is withdrawn.")
+    if not erase:
+        print("To delete their files too, repeat with --erase. If it was a slip, repeat with --undo.")
     for summary in (summary for summary in summaries if summary.participant in names and summary.amount_due):
         print(
             f"Due for session {summary.session} of '{summary.task}': {summary.amount_due:.2f} {summary.currency}"
         )
     if any(info.task.other_participant.shown and not info.debriefed for info in changes.sessions):
         print("They did not read the debriefing: tell them that the 'other participant' was a program.")
-    _report(changes, "Erased" if erase else "Marked", participant, data)
+    _report_results(participant, data)
+    _report_files(changes, "Erased" if erase else "Marked")
 
 
 def void(
@@ -80,20 +95,31 @@ def void(
         str | None, Option(metavar="NAME", help="If they have sessions of several tasks.")
     ] = None,
     session: Annotated[int | None, Option(min=1, help="If they have several sessions.")] = None,
+    undo: Annotated[bool, Option("--undo", help="Bring a voided session back.")] = False,
+    number: Annotated[
+        int | None, Option(min=1, help="With --undo, if it was voided more than once: 2 for …_voided2.")
+    ] = None,
 ) -> None:
     """Set aside a session that was started by mistake. Its files are kept, and its ID is free again."""
     from experiment import withdrawal
     from schedules.task_file import load_task
 
     name = load_task(task).name if task and Path(task).is_file() else task
-    changes = withdrawal.void(participant, data, name, session)
-    print(f"{changes.sessions[0].stem} is void.")
-    _report(changes, "Kept, with its log, as", participant, data)
+    if undo:
+        changes = withdrawal.undo_voiding(participant, data, name, session, number)
+        print(f"{changes.sessions[0].stem} is back in the study.")
+    elif number:
+        raise NeigError("--number says which voided session to bring back, so it needs --undo.")
+    else:
+        changes = withdrawal.void(participant, data, name, session)
+        print(f"{changes.sessions[0].stem} is void. If that was a slip, repeat with --undo.")
+        _report_results(participant, data)
+    _report_files(changes, "Kept, with its log, as")
 
 
 def describe(summary: "Summary") -> dict[str, object]:
     timed = not math.isnan(summary.onset_error_median_ms)
-    return {
+    described: dict[str, object] = {
         "Participant": summary.participant,
         "Task": summary.task,
         "Session": summary.session,
@@ -111,13 +137,46 @@ def describe(summary: "Summary") -> dict[str, object]:
         "Late frames": summary.late_frames,
         "Amount due": f"{summary.amount_due:.2f} {summary.currency}",
     }
+    if summary.answers:
+        described["Answers"] = ", ".join(f"{name}={answer}" for name, answer in summary.answers.items())
+    return described
 
 
-def _report(changes: "Changes", verb: str, participant: str, data: Path) -> None:
+def _csv_row(summary: "Summary") -> dict[str, object]:
+    """With a column for each of the dialog's answers."""
+    row = asdict(summary)
+    for name, answer in row.pop("answers").items():
+        row[f"dialog_{name}" if name in row else name] = answer
+    return row
+
+
+def _confirm_erasure(participant: str, data: Path) -> None:
+    """Show whose files would go, and have their ID typed again."""
+    from experiment.withdrawal import sessions_of
+    from schedules.log_format import person_key
+
+    sessions = sessions_of(participant, data)
+    print(f"This deletes, for good, every session of '{participant}' in {data}:")
+    for files, info in sessions.items():
+        facts = [
+            f"started {info.started[:16].replace('T', ' ') or '-'}",
+            "finished" if info.finished else "unfinished",
+        ]
+        facts += [f"{name}={answer}" for name, answer in info.details.items()]
+        print(f"  {files.stem}: {', '.join(facts)}")
+        if info.backup:
+            print(f"    and its backup in {info.backup}")
+    try:
+        typed = input("Type the ID again to erase, or press Enter to stop: ")
+    except (EOFError, OSError):
+        raise NeigError("No one confirmed, so nothing was changed. In a script, add --yes.") from None
+    if person_key(typed.strip()) != person_key(participant):
+        raise NeigError(f"That is not '{participant}', so nothing was changed.")
+
+
+def _report_results(participant: str, data: Path) -> None:
     from experiment.withdrawal import results_holding
 
-    for path in changes.files:
-        print(f"{verb} {path}")
     for path in results_holding(participant, data):
         print(
             f"{path} lists '{participant}'. If it came from these data, delete its folder and make it again."
@@ -125,6 +184,11 @@ def _report(changes: "Changes", verb: str, participant: str, data: Path) -> None
     print(
         f"Results were looked for only around {data} and in this folder. Check any that you keep elsewhere."
     )
+
+
+def _report_files(changes: "Changes", verb: str) -> None:
+    for path in changes.files:
+        print(f"{verb} {path}")
     for problem in changes.problems:
         note(problem)
     if changes.problems:

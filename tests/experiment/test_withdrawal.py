@@ -1,4 +1,9 @@
+import errno
+import io
+import itertools
+import os
 import shutil
+import sys
 
 import pytest
 
@@ -44,7 +49,7 @@ def test_withdrawing_marks_every_copy_and_deletes_nothing(study):
     ]
 
 
-@pytest.mark.parametrize("erase", [[], ["--erase"]])
+@pytest.mark.parametrize("erase", [[], ["--erase", "--yes"]])
 def test_a_withdrawn_id_is_not_run_again(study, erase):
     succeed("withdraw", "p01", *erase)
     for options in ({"resume": True}, {"task": small_task(name="other")}):
@@ -55,17 +60,17 @@ def test_a_withdrawn_id_is_not_run_again(study, erase):
 def test_erasing_takes_their_files_and_backups_and_no_others(study):
     (study / "data" / "p01_notes.txt").write_text("not ours to delete")
     others = contents(study, "*/p01_[bn]*")
-    succeed("withdraw", "p01", "--erase")
+    succeed("withdraw", "p01", "--erase", "--yes")
     assert contents(study) == others
     assert (study / "data" / "erased.log").read_text().startswith("p01 withdrew on 2")
 
 
 def test_a_backup_that_is_out_of_reach_is_named(study):
     shutil.move(study / "stick", study / "drawer")
-    outcome = neig("withdraw", "p01", "--erase")
+    outcome = neig("withdraw", "p01", "--erase", "--yes")
     assert outcome.status == 1
     assert f"was not found in {study / 'stick'}" in outcome.err
-    neig("withdraw", "p01", "--erase", "--data", "drawer")
+    neig("withdraw", "p01", "--erase", "--yes", "--data", "drawer")
     assert not contents(study, "*/p01_small*")
 
 
@@ -85,13 +90,13 @@ def test_results_that_still_hold_them_are_named(study):
 def test_a_session_that_could_not_be_marked_stops_the_withdrawal(study):
     (study / "data" / "p01_small_s2.json").unlink()
     before = contents(study)
-    assert "p01_small_s2.csv has no JSON file" in neig("withdraw", "p01", "--erase").err
+    assert "p01_small_s2.csv has no JSON file" in neig("withdraw", "p01", "--erase", "--yes").err
     assert contents(study) == before
 
 
 def test_a_running_session_cannot_be_withdrawn(study):
     with open_session(RunOptions("p01", study / "data", session=2, resume=True)):
-        assert "Another runner" in neig("withdraw", "p01", "--erase").err
+        assert "Another runner" in neig("withdraw", "p01", "--erase", "--yes").err
     assert not read_info(study / "data" / "p01_small_s1.json").withdrawn
 
 
@@ -112,3 +117,99 @@ def test_a_void_session_is_kept_and_frees_its_id_and_condition(study):
     printed = succeed("status").out
     assert printed.count("voided") == 2
     assert "for 3 sessions" in printed
+
+
+@pytest.mark.parametrize("typed", ["", "\n", "y\n", "p01_b\n"])
+def test_erasing_changes_nothing_unless_the_id_is_typed_again(study, monkeypatch, typed):
+    before = contents(study, "*/[!.]*")
+    monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+    outcome = neig("withdraw", "p01", "--erase")
+    assert outcome.status == 1
+    assert "nothing was changed" in outcome.err
+    assert contents(study, "*/[!.]*") == before
+
+
+def test_erasing_shows_who_it_is_and_takes_their_id(study, monkeypatch):
+    started = read_info(study / "data" / "p01_small_s2.json").started
+    monkeypatch.setattr(sys, "stdin", io.StringIO("P01\n"))
+    shown = succeed("withdraw", "p01", "--erase").out.partition("Type the ID again")[0]
+    assert f"p01_small_s2: started {started[:10]}" in shown
+    assert f"backup in {study / 'stick'}" in shown
+    assert not contents(study, "*/p01_small*")
+
+
+@pytest.mark.parametrize("command", [["withdraw", "p01"], ["void", "p01", "--session", 1]])
+def test_undoing_restores_every_file(study, command):
+    before = contents(study)
+    assert neig(*command, "--undo").status == 1
+    succeed(*command)
+    assert contents(study) != before
+    succeed(*command, "--undo")
+    assert contents(study) == before
+
+
+def test_an_erasure_cannot_be_undone(study):
+    succeed("withdraw", "p01", "--erase", "--yes")
+    assert "were erased" in neig("withdraw", "p01", "--undo").err
+
+
+def test_a_voided_session_never_comes_back_over_its_successor(study):
+    first = contents(study, "*/p01_b_small_s1.*")
+    succeed("void", "p01_b")
+    hold(study / "data", participant="p01_b", task=TASK, backup=study / "stick")
+    assert "Void that one first" in neig("void", "p01_b", "--undo").err
+    succeed("void", "p01_b")
+    assert "could each be meant" in neig("void", "p01_b", "--undo").err
+    succeed("void", "p01_b", "--undo", "--number", 1)
+    assert contents(study, "*/p01_b_small_s1.*") == first
+
+
+def holding_open(patch, held):
+    """As on Windows, where a file that another program has open cannot be renamed, replaced or deleted."""
+
+    def refusing(operation):
+        def call(*paths, **options):
+            if any(os.path.realpath(path) == os.path.realpath(held) for path in paths):
+                raise PermissionError(errno.EACCES, "in use", str(held))
+            return operation(*paths, **options)
+
+        return call
+
+    for name in ("rename", "replace", "unlink"):
+        patch.setattr(os, name, refusing(getattr(os, name)))
+
+
+@pytest.mark.parametrize("undo", [[], ["--undo"]])
+def test_a_file_that_is_held_open_stops_void_with_nothing_changed(study, monkeypatch, undo):
+    if undo:
+        succeed("void", "p01", "--session", 1)
+    before = contents(study)
+    for held in contents(study, "*/p01_small_s1*"):
+        with monkeypatch.context() as patch:
+            holding_open(patch, study / held)
+            assert f"{study / held} cannot be changed" in neig("void", "p01", "--session", 1, *undo).err
+        assert contents(study) == before
+    succeed("void", "p01", "--session", 1, *undo)
+
+
+def test_a_void_that_was_killed_at_any_step_is_finished_by_the_next(study, tmp_path_factory, monkeypatch):
+    moments = tmp_path_factory.mktemp("moments")
+    numbers = itertools.count()
+    replace = os.replace
+
+    def copy_then_replace(source, target):
+        shutil.copytree(study, moments / str(next(numbers)), ignore=shutil.ignore_patterns(".*"))
+        replace(source, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", copy_then_replace)
+        succeed("void", "p01_b")
+    finished = contents(study)
+    assert next(numbers) >= 10
+    for moment in moments.iterdir():
+        for name in ("data", "stick"):
+            shutil.rmtree(study / name)
+            shutil.copytree(moment / name, study / name)
+        succeed("void", "p01_b")
+        assert contents(study).keys() == finished.keys()
+        assert all(read_info(path).voided for path in study.glob("*/p01_b*.json"))
