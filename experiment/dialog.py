@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
+from experiment.answers import NO_ANSWER, MissingAnswersError, required_fields
 from experiment.run_options import RunOptions
 from experiment.runner import why_no_window
 from experiment.session_setup import check_study, open_session
@@ -13,26 +14,46 @@ from experiment.wording import languages
 from neig_common.errors import NeigError
 from schedules.task_file import DEFAULT_TASK, load_task
 
-_HINT = "Only the ID is required. An empty session is 1, or the one to resume."
-
 
 @contextmanager
 def open_session_by_dialog(options: RunOptions) -> Iterator[StoredSession]:
+    """Open the session that the dialog's answers name. The dialog starts with what `options` already say."""
     check_study(options)
     if reason := why_no_window():
         raise NeigError(f"Cannot ask who the participant is: {reason}.")
     task = load_task(options.task or DEFAULT_TASK)
-    fields = {"participant": (), "session": (), "language": tuple(languages(task))} | task.dialog
-    answers = {"session": str(options.session or ""), "language": options.language or ""} | options.details
-    complaint = ""
+    required = required_fields(task)
+    fields = {"participant": (), "session": (), "language": tuple(languages(task))}
+    for name, choices in task.dialog.items():
+        fields[name] = (*choices, NO_ANSWER) if choices and name in required else choices
+    answers = {
+        "participant": options.participant,
+        "session": str(options.session or ""),
+        "language": options.language or "",
+        **options.details,
+    }
+    message = f"Required: {', '.join(['the ID', *required])}. An empty session is 1, or the one to resume."
     with ExitStack() as stack:
         while True:
-            answers |= _ask(fields, answers, complaint or _HINT)
+            answers |= _ask(fields, answers, message)
             try:
                 stored = stack.enter_context(open_session(_filled(options, answers)))
                 break
             except NeigError as error:
-                complaint = str(error)
+                message = str(error)
+        yield stored
+
+
+@contextmanager
+def open_session_asking_if_needed(options: RunOptions) -> Iterator[StoredSession]:
+    """Open the session that `options` name. The dialog appears only if a required answer is missing."""
+    with ExitStack() as stack:
+        try:
+            stored = stack.enter_context(open_session(options))
+        except MissingAnswersError:
+            if why_no_window():
+                raise
+            stored = stack.enter_context(open_session_by_dialog(options))
         yield stored
 
 
@@ -59,12 +80,11 @@ def _ask(fields: dict[str, tuple[str, ...]], answers: dict[str, str], message: s
 
 def _filled(options: RunOptions, answers: dict[str, str]) -> RunOptions:
     details = {name: answer for name, answer in answers.items() if answer}
-    for name in {"session", "age"} & details.keys():
-        if not (details[name].isdecimal() and 0 < float(details[name]) < 130):
-            raise NeigError(f"The {name} must be a whole number, or empty.")
-    participant, session, language = (
-        details.pop(name, "") for name in ("participant", "session", "language")
-    )
+    participant = details.pop("participant", "")
+    session = details.pop("session", "")
+    language = details.pop("language", "")
+    if session and not (session.isdecimal() and 0 < float(session) < 130):
+        raise NeigError("The session must be a whole number, or empty.")
     return replace(
         options, participant=participant, session=int(session) if session else None, language=language or None,
         details=details,

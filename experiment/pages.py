@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from experiment.devices.interfaces import BACK, ENTER, ESCAPE, EXPERIMENTER, TRIGGER, YES, Press
-from experiment.payment import Earnings, earnings, other_participant_mean
+from experiment.payment import Earnings, other_participant_mean, session_earnings
 from experiment.presenter import Presenter, Stopped
 from experiment.rows import Row
 from experiment.scoring import training_scores
-from experiment.wording import INSTRUCTIONS
+from experiment.wording import INSTRUCTIONS, starts_afresh
 from instructions.script import Script
 from schedules.log_format import SessionInfo
 from stimuli.scenes import Keycap, Page
@@ -27,12 +27,20 @@ class Pages:
 
     def brief(self, doubts: Sequence[str], resumed: int) -> None:
         """For the experimenter, whose terminal is behind the window."""
+        info = self.info
         self.tell(
-            "briefing", **self.info.identity, language=self.info.language, resumed=resumed, doubts=doubts
+            "briefing",
+            **info.identity,
+            language=info.language,
+            answers=info.answers,
+            resumed=resumed,
+            doubts=doubts,
         )
 
     def instruct(self, keys: tuple[Keycap, ...], rating_keys: tuple[Keycap, ...]) -> None:
         pages = {name: self.page(name) for name in INSTRUCTIONS}
+        if not starts_afresh(self.task, self.info.session):
+            del pages["new_session"]
         if len(self.task.symbols) == len(keys):
             pages["welcome"] = replace(pages["welcome"], symbols=self.task.symbols)
         pages["answering"] = replace(pages["answering"], keys=keys)
@@ -56,7 +64,7 @@ class Pages:
         info, task, block = self.info, self.task, rows[-1]["block"]
         if block == task.blocks and not task.payment.block_bonus:
             return
-        earned = earnings(task, rows, info.seed, info.session)
+        earned = session_earnings(info, rows)
         own = [row for row in rows if row["block"] == block]
         other = other_participant_mean(task, own, info.seed) if task.other_participant.shown else None
         *earlier, mean = earned.block_means
@@ -65,6 +73,9 @@ class Pages:
 
     def carry_on(self, rows: Sequence[Row]) -> None:
         self._recall("resumed", rows)
+
+    def new_game(self, set_name: str) -> Page:
+        return replace(self.page("new_game"), symbols=self.task.sets[set_name].symbols)
 
     def await_scanner(self) -> Press:
         return self.ask("scanner", self.page("scanner"), [TRIGGER])

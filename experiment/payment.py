@@ -9,9 +9,12 @@ import numpy as np
 
 from experiment.rows import Row, offered
 from neig_common.seeds import generator
+from schedules.generators import drift
+from schedules.log_format import SessionInfo
 from schedules.task import Task
 
 _LARGEST_LEAD = 0.1  # of the reward range
+_LEAST_INCENTIVE = 0.1  # the share of the final bonus that the best play should earn over random play
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,13 @@ def paid(task: Task, row: Row) -> float:
     return float(row["reward"]) if row.get("choice") else miss_value(task)
 
 
-def earnings(task: Task, rows: Sequence[Row], seed: int, session: int) -> Earnings:
+def session_earnings(info: SessionInfo, rows: Sequence[Row]) -> Earnings:
+    """What these trials have earned, by the rules with which their session began."""
+    return earnings(info.task, rows, info.seed, info.session, info.may_rescale_bonus)
+
+
+def earnings(task: Task, rows: Sequence[Row], seed: int, session: int, may_rescale: bool = True) -> Earnings:
+    """Without `may_rescale`, the final bonus runs over the reward range, however little skill changes it."""
     rules, scale = task.payment, task.rewards
     played = [row for row in rows if row["phase"] != "training"]
     edges = [edge for edge in np.cumsum([0, *task.block_sizes]) if edge <= len(played)]
@@ -48,7 +57,8 @@ def earnings(task: Task, rows: Sequence[Row], seed: int, session: int) -> Earnin
         picks = generator(seed, session, "final bonus").choice(task.trials, rules.final_draws, replace=False)
         drawn = sorted(int(pick) + 1 for pick in picks)
         mean = float(np.mean([paid(task, played[trial - 1]) for trial in drawn]))
-        final = _linear(mean, scale.min, scale.max, rules.final_bonus)
+        ends = _final_bonus_ends(task, played) if may_rescale else (scale.min, scale.max)
+        final = _linear(mean, *ends, rules.final_bonus)
     steps = math.ceil((rules.base + sum(bonuses) + final) / rules.round_up_to - 1e-9)
     return Earnings(means, bonuses, drawn, final, round(steps * rules.round_up_to, 6))
 
@@ -67,6 +77,31 @@ def other_participant_mean(task: Task, block: Sequence[Row], seed: int) -> float
         if score < target and score + gain <= ceiling:
             score += gain
     return score
+
+
+def _final_bonus_ends(task: Task, played: Sequence[Row]) -> tuple[float, float]:
+    """The mean rewards that earn none of the final bonus, and all of it.
+
+    They are the ends of the reward range, unless that would pay the best play nearly as random play, as
+    it does where a rare large loss stretches the range. They are then the means of random and best play.
+    """
+    scale = task.rewards
+    chance, best = _chance_and_best(task, played)
+    advantage = best - chance if task.generator == "own" else _advantage_by_design(task)
+    incentive = round(advantage / scale.span, 6)
+    if 0 < incentive < _LEAST_INCENTIVE and best > chance:
+        return chance, best
+    return scale.min, scale.max
+
+
+def _advantage_by_design(task: Task) -> float:
+    """The best symbol's mean less the average one. It is the same for everyone, so one rule pays a whole study."""
+    phases = [phase for phase in task.phases() if phase.name == "main"]
+    advantages = [
+        drift.advantage_of_best(phase) if phase.drift else phase.means[0] - phase.means.mean()
+        for phase in phases
+    ]
+    return float(np.average(advantages, weights=[phase.n_trials for phase in phases]))
 
 
 def _chance_and_best(task: Task, block: Sequence[Row]) -> tuple[float, float]:

@@ -1,9 +1,6 @@
-"""Check a run's options against the data folder. What is surely a slip is refused; the rest is a doubt."""
+"""Check a run's options against the data folder. What is surely a slip is refused."""
 
-from collections.abc import Iterator
 from pathlib import Path
-
-import pandas as pd
 
 from experiment.rows import trial_key
 from experiment.run_options import RunOptions
@@ -13,8 +10,6 @@ from neig_common.errors import NeigError
 from neig_common.files import is_safe_name
 from schedules.log_format import SessionInfo, person_key, read_info
 from schedules.task_file import DEFAULT_TASK
-
-_SET_BY_OWN_SCHEDULE = {"trials", "blocks", "block_trials"}
 
 
 def valid_sessions(folder: Path) -> dict[Path, SessionInfo]:
@@ -88,43 +83,6 @@ def check_backup_is_ours(files: SessionFiles, info: SessionInfo, backup: Path) -
     if theirs.started != info.started or not _choices(copy) <= _choices(files):
         raise NeigError(
             f"{copy.journal} holds trials that {files.journal} lacks. Copy the right one over the other."
-        )
-
-
-def doubts_about(info: SessionInfo, schedule: pd.DataFrame, folder: Path) -> Iterator[str]:
-    """What may be a slip in a new session, though it could be meant."""
-    if info.ignored_columns:
-        yield f"These columns of {info.schedule_from} have no effect: {', '.join(info.ignored_columns)[:200]}."
-    rewards, scale = schedule.filter(like="reward_").stack(), info.task.rewards
-    if info.own_schedule and rewards.max() - rewards.min() < scale.span / 10:
-        yield (
-            f"The rewards go from {rewards.min():g} to {rewards.max():g}, but bonuses and fits will take the "
-            f"task's range, {scale.min:g} to {scale.max:g}."
-        )
-    others = [o for o in valid_sessions(folder).values() if o.source == info.source and o.stem != info.stem]
-    peers = [other for other in others if other.task.name == info.task.name]
-    if others and not peers:
-        yield f"The other sessions in this folder are of '{others[0].task.name}'."
-    if info.session > info.task.sessions:
-        yield f"This is session {info.session}, but the task has only {info.task.sessions}."
-    if info.session > 1:
-        own = (o for o in peers if person_key(o.participant) == person_key(info.participant))
-        earlier = next((other for other in own if other.session == info.session - 1), None)
-        if earlier is None or not earlier.finished:
-            state = "unfinished" if earlier else "not in this folder"
-            yield f"Session {info.session - 1} of '{info.participant}' is {state}."
-    if info.source != "person":
-        return
-    if not info.schedule_from and (drawn := next((other for other in peers if other.schedule_from), None)):
-        yield f"{drawn.stem} played {drawn.schedule_from}, but with no --schedule this one is newly drawn."
-    if not info.details.get("group") and any(other.details.get("group") for other in peers):
-        yield "The other participants have a group, and this one has none."
-    varying = _SET_BY_OWN_SCHEDULE if info.own_schedule else set()
-    settings = info.task.model_dump(exclude=varying)
-    if edited := next((other for other in peers if other.task.model_dump(exclude=varying) != settings), None):
-        yield (
-            f"The task '{info.task.name}' has been edited since {edited.stem}. "
-            "Sessions that differ in symbols or distributions cannot be fitted together."
         )
 
 

@@ -11,7 +11,7 @@ from experiment.devices import markers
 from experiment.devices.interfaces import ESCAPE, PAUSE
 from experiment.key_check import KeyCheck
 from experiment.pages import Leaving, Pages
-from experiment.payment import Earnings, earnings
+from experiment.payment import Earnings, session_earnings
 from experiment.presenter import Presenter
 from experiment.rows import Row, trial_key
 from experiment.storage.stored_session import StoredSession
@@ -20,9 +20,11 @@ from instructions.script import Script
 from schedules.columns import describe
 from schedules.generate import TRAINING_BLOCKS
 from schedules.log_format import TIME_COLUMNS, software_versions, wall_time
+from schedules.shared_symbols import new_games
 from stimuli.scenes import TrialScene
 
 _BLANK_BEFORE_TRIALS = 1.5  # seconds
+_NEW_GAME_MESSAGE = 4.0  # seconds; it takes no key, so that it also serves in a scanner
 
 
 class Session:
@@ -38,6 +40,10 @@ class Session:
             {name: value for name, value in row.items() if not pd.isna(value)}
             for row in stored.schedule.to_dict("records")
         ]
+        self.new_game_starts = {
+            next(trial_key(row) for row in self.schedule if row["phase"] != "training" and row["set"] == name)
+            for name in new_games(self.task)
+        }
         self.gap = "resume" if self.journal.rows else ""  # what the next trial comes after
         # Logged times count from the session's first start, across resumptions too.
         elapsed = (datetime.now().astimezone() - datetime.fromisoformat(self.info.started)).total_seconds()
@@ -137,6 +143,8 @@ class Session:
             presenter.wait(onset - presenter.screen.lead - 2 * DRAWING_TIME)
             if misses >= self.task.pause_after_misses or presenter.requests & {ESCAPE, PAUSE}:
                 break
+            if trial_key(planned) in self.new_game_starts:
+                onset = self._announce_new_game(planned["set"], onset)
             row: Row = planned | self.info.identity | {"trigger": trigger_time}
             trial = Trial(setup, row, partial(self._commit, row), partial(self._confirm_outcome, row))
             trial.play(onset)
@@ -147,6 +155,18 @@ class Session:
             onset = trial.next_onset()
         presenter.markers.send(markers.STOP)
         return n_played, misses
+
+    def _announce_new_game(self, set_name: str, onset: float) -> float:
+        """Show the message in place of the trial due at `onset`, and return that trial's new onset."""
+        screen = self.presenter.screen
+        message_ends = onset + _NEW_GAME_MESSAGE / self.speed
+        screen.draw(self.pages.new_game(set_name))
+        screen.flip()
+        self.presenter.wait(message_ends)
+        screen.draw(TrialScene())
+        screen.flip()
+        self.gap = self.gap or "new game"
+        return message_ends + _BLANK_BEFORE_TRIALS / self.speed
 
     def _commit(self, row: Row) -> None:
         """Journal a trial whose outcome is still to come. If the session dies now, no reward was seen."""
@@ -187,7 +207,7 @@ class Session:
         self.stored.save()
 
     def _earnings(self) -> Earnings:
-        return earnings(self.task, self.journal.rows, self.info.seed, self.info.session)
+        return session_earnings(self.info, self.journal.rows)
 
     def _played(self) -> list[Row]:
         return [row for row in self.journal.rows if row["phase"] != "training"]

@@ -8,6 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from experiment import safeguards
+from experiment.answers import answers_on_resuming, answers_on_starting
+from experiment.doubts import doubts_about
 from experiment.run_options import RunOptions
 from experiment.storage.folder import SessionFiles, check_writable, folder_lock
 from experiment.storage.journal import Journal
@@ -39,18 +41,13 @@ def open_session(options: RunOptions) -> Iterator[StoredSession]:
     safeguards.check_participant(options)
     check_study(options)
     with (_reopen if options.resume else _open_new)(options) as (info, files, schedule):
-        doubts = [] if options.resume else list(safeguards.doubts_about(info, schedule, options.folder))
-        if info.debriefed and not info.finished:
-            doubts.append("This participant left early, and has read the debriefing.")
-        if backup := options.backup:
-            doubts += [f"The backup folder {backup} was not there, and has been made."] * (
-                not backup.exists()
-            )
-            check_writable(backup)
-            info.backup = str(backup.resolve())
         if info.task.instructions or info.task.presentation.images:
             given = task_path(options.task).parent if isinstance(options.task, str) else None
             info.task_folder = str((given or Path(info.task_folder)).resolve())
+        doubts = doubts_about(info, schedule, options)
+        if backup := options.backup:
+            check_writable(backup)
+            info.backup = str(backup.resolve())
         journal = Journal(files.journal, files.log, log_columns(info.task, schedule), info.identity)
         yield StoredSession(info, files, schedule, journal, doubts)
 
@@ -80,6 +77,7 @@ def _open_new(options: RunOptions) -> _Opened:
             earlier = next((info for info in own if info.task.name == task.name), None)
             if earlier and "group" in earlier.details:
                 safeguards.check_group(options, earlier)
+            answers = answers_on_starting(task, options, earlier)
             if given and options.own_schedule:
                 condition, (schedule, task) = (
                     Counterbalance(""),
@@ -91,7 +89,7 @@ def _open_new(options: RunOptions) -> _Opened:
                 participant=participant, session=session, source=options.source, task=task, seed=seed,
                 condition=condition, software=software_versions(), started=wall_time(),
                 language=options.language or (earlier.language if earlier else "en"),
-                details=(earlier.details if earlier else {}) | options.details,
+                details=answers,
                 schedule_from=given.name if given else "", own_schedule=options.own_schedule,
             )  # fmt: skip
             info.ignored_columns = ignored_columns(given, task) if given and info.own_schedule else []
@@ -115,6 +113,8 @@ def _choose_schedule(
         condition = condition_of(schedule, task, session)
         if earlier and earlier.condition.first_prime != condition.first_prime:
             raise NeigError(f"{given} has the prime that '{options.participant}' played in another session.")
+        if earlier and not earlier.own_schedule:  # this session's first best may have been drawn anew
+            return earlier.condition, schedule
         return condition, schedule
     if earlier and earlier.own_schedule:
         raise NeigError(
@@ -153,6 +153,7 @@ def _reopen(options: RunOptions) -> _Opened:
         if backup := options.backup or info.backup:
             safeguards.check_backup_is_ours(files, info, Path(backup))
         safeguards.check_group(options, info)
+        info.details = answers_on_resuming(info, options)
         info.language = options.language or info.language
         if info.own_schedule:
             yield info, files, read_own_schedule(files.schedule, info.task, info.seed, info.session)[0]

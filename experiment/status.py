@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from experiment.payment import earnings
+from experiment.payment import session_earnings
 from experiment.rows import Row
 from experiment.scoring import accuracy
 from experiment.storage.folder import SessionFiles, sessions_in, visible_files
@@ -37,6 +37,7 @@ class Summary:
     date: str
     group: str
     condition: str
+    answers: dict[str, str]  # to the dialog, besides the group
 
 
 def summarise(
@@ -63,11 +64,12 @@ def summarise(
         **onset_errors(pd.DataFrame(played, columns=["onset", "onset_planned"])),
         late_frames=sum(row.get("late_frames", 0) for row in played),
         resumptions=sum(row.get("gap") == "resume" for row in rows),
-        amount_due=earnings(info.task, rows, info.seed, info.session).total,
+        amount_due=session_earnings(info, rows).total,
         currency=info.task.payment.currency,
         date=info.started[:10],
         group=info.details.get("group", ""),
         condition=", ".join(filter(None, info.condition)),
+        answers=info.answers,
     )  # fmt: skip
 
 

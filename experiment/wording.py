@@ -1,31 +1,40 @@
 """The facts of a design that the instructions tell, and a check of every page before the window opens."""
 
+import unicodedata
 from pathlib import Path
 
 import pandas as pd
 
 from experiment.payment import miss_value
-from instructions.files import BUILT_IN, load_texts
+from instructions.files import BUILT_IN, Texts, load_texts
 from instructions.script import Script
 from neig_common.errors import NeigError, suggest
 from schedules.columns import OFFER_SEPARATOR
+from schedules.shared_symbols import lacks_reversals, new_games
 from schedules.task import Task
 from stimuli.scenes import RatingScale, TrialTexts
 
 MISS_MARK, HIDDEN_MARK = "_", "?"
 # In order. One that comes out empty is left out.
 INSTRUCTIONS = (
-    "welcome", "answering", "goal", "offers", "outcomes", "rating", "breaks", "bonuses", "extra", "before_starting",
+    "welcome", "answering", "goal", "new_session", "offers", "outcomes", "rating", "breaks", "bonuses", "extra",
+    "before_starting",
 )  # fmt: skip
-_PLAIN_PAGES = ("training", "training_over", "ready", "scanner", "until_next_time", "debriefing")
+_PLAIN_PAGES = ("training", "training_over", "ready", "new_game", "scanner", "until_next_time", "debriefing")
+_MONEY_WORDS = ("euro", "eur", "dollar", "usd", "pound", "gbp", "franc", "chf", "cent", "centime", "pence")
 
 
 def languages(task: Task) -> list[str]:
     return list(dict.fromkeys([*BUILT_IN, *task.instructions]))
 
 
-def load_script(task: Task, schedule: pd.DataFrame, language: str, folder: Path) -> Script:
-    """`folder` is the task file's."""
+def starts_afresh(task: Task, session: int) -> bool:
+    """Whether this session brings back symbols whose best was drawn anew, which the participant must be told."""
+    return session > 1 and lacks_reversals(task.phases())
+
+
+def task_texts(task: Task, language: str, folder: Path) -> Texts:
+    """Our texts in that language, overlaid with any of the task's own. `folder` is the task file's."""
     if language not in languages(task):
         raise NeigError(
             f"'{task.name}' has no instructions in '{language}'. {suggest(language, languages(task))}"
@@ -33,8 +42,15 @@ def load_script(task: Task, schedule: pd.DataFrame, language: str, folder: Path)
     own = folder / task.instructions[language] if language in task.instructions else None
     if own and not own.is_file():
         raise NeigError(f"instructions.{language}: there is no file {own}.")
-    script = Script(load_texts(language, own), **_task_facts(task), **_schedule_facts(task, schedule))
-    if own:
+    return load_texts(language, own)
+
+
+def load_script(task: Task, schedule: pd.DataFrame, language: str, folder: Path) -> Script:
+    """`folder` is the task file's."""
+    script = Script(
+        task_texts(task, language, folder), **_task_facts(task), **_schedule_facts(task, schedule)
+    )
+    if language in task.instructions:
         script.amount(task.rewards.max)
         for name, examples in example_facts(task).items():
             script.check(name, examples)
@@ -64,7 +80,10 @@ def example_facts(task: Task) -> dict[str, list[dict[str, object]]]:
     episode = {"set": "", "correct": 9, "trials": 12, "followed": True, "reversed": True}
     return {
         **{name: [{}] for name in (*INSTRUCTIONS, *_PLAIN_PAGES)},
-        "briefing": [session | {"group": "a" * f, "resumed": 9 * f, "doubts": ["…"] * f} for f in flags],
+        "briefing": [
+            session | {"group": "a", "answers": {"drug": "A"}, "resumed": 9, "doubts": ["…"]},
+            session | {"group": "", "answers": {}, "resumed": 0, "doubts": []},
+        ],
         "trigger_check": [{"key": "5", "refused": flag} for flag in flags],
         "key_check": [{"place": p, "key": "F", "refused": flag} for p in task.places for flag in flags],
         "rating_key_check": [{"level": 1, "key": "1", "refused": flag} for flag in flags],
@@ -93,6 +112,8 @@ def _task_facts(task: Task) -> dict[str, object]:
         "pictures": bool(task.presentation.images),
         "keys": task.keys,
         "unit": unit,
+        "play_money": _looks_like_money(unit, rules.currency),
+        "new_games": bool(new_games(task)),
         "unit_singular": task.unit_singular or (unit[:-1] if is_plural else unit),
         "decimals": 1 if task.rewards.span >= 5 else 2,
         "response": task.timing.response,
@@ -102,6 +123,14 @@ def _task_facts(task: Task) -> dict[str, object]:
         "blocks": task.blocks,
         "other_participant": task.other_participant.shown,
     }
+
+
+def _looks_like_money(unit: str, currency: str) -> bool:
+    """Whether a participant could take the game's unit for what they are paid in."""
+    word = unit.casefold()
+    has_currency_sign = any(unicodedata.category(letter) == "Sc" for letter in unit)
+    is_named = word in (currency.casefold(), *_MONEY_WORDS) or word.removesuffix("s") in _MONEY_WORDS
+    return bool(unit) and (has_currency_sign or is_named)
 
 
 def _schedule_facts(task: Task, schedule: pd.DataFrame) -> dict[str, object]:

@@ -24,6 +24,27 @@ words:
   star: a star
   cross: a cross
 
+checks:                           # for the experimenter, on the first page
+  ignored_columns: "These columns of {{ file }} have no effect: {{ columns }}."
+  narrow_rewards: >-
+    The rewards go from {{ lowest | number }} to {{ highest | number }}, but bonuses and fits will take the
+    task's range, {{ min | number }} to {{ max | number }}.
+  other_task: The other sessions in this folder are of '{{ task }}'.
+  extra_session: This is session {{ session }}, but the task has only {{ sessions }}.
+  unfinished_session: Session {{ session }} of '{{ participant }}' is unfinished.
+  absent_session: Session {{ session }} of '{{ participant }}' is not in this folder.
+  no_schedule: "{{ other }} played {{ file }}, but with no --schedule this one is newly drawn."
+  no_group: The other participants have a group, and this one has none.
+  edited_task: >-
+    The task '{{ task }}' has been edited since {{ other }}.
+    Sessions that differ in symbols or distributions cannot be fitted together.
+  shared_symbols: >-
+    Some sets share symbols, so a symbol may have two worths. This schedule is played as it was stored.
+    For the cause, run neig task on the task file.
+  left_early: This participant left early, and has read the debriefing.
+  new_backup: The backup folder {{ folder }} was not there, and has been made.
+  untranslated: "{{ file }} lacks the page {{ page }}, which will be in English."
+
 pages:
   briefing:
     title: For the experimenter
@@ -31,7 +52,9 @@ pages:
       Task: {{ task }}\
       Participant: {{ participant }}{% if group %}, in the group {{ group }}{% endif %}\
       Session: {{ session }}{% if resumed %}, resumed after {{ resumed }} turn{{ "s" if resumed > 1 }}{% endif %}\
-      Language: {{ language }}{% if source != "person" %}\
+      Language: {{ language }}{% if answers %}\
+      {% for name, answer in answers.items() %}{{ name }}: {{ answer }}{{ "  ·  " if not loop.last }}{% endfor %}
+      {%- endif %}{% if source != "person" %}\
       Logged as {{ source }}, and not as a participant{% endif %}
 
       {% for doubt in doubts %}CHECK: {{ doubt }}
@@ -77,6 +100,8 @@ pages:
 
       {% if most > least %}You will be paid from {{ least | number }} to {{ most | number }} {{ currency }},
       depending on how well you do.{% elif most %}You will be paid {{ most | number }} {{ currency }}.{% endif %}
+      {% if play_money %}What you win in the game ({{ unit }}) is play money
+      {{- ", and is not what you will be paid" if most }}.{% endif %}
 
       {% if sets %}The {{ shape }}s come in fixed groups, and on each turn you will see one group.
       {% elif pictures %}On each turn you will see these pictures.
@@ -105,6 +130,16 @@ pages:
       so the best one may not stay the best.
       {% endif %}{% if may_change %}Which one is the best may change, with no warning.
       {% elif not reverses and not drifts %}It stays the best throughout the game.{% endif %}
+
+      {% if new_games %}You will play several games with the same {{ shape }}s. A message tells you when a new one
+      begins. You must then find the best {{ shape }} again.{% endif %}
+
+  new_session:                    # in a later session, where symbols come back without reversals
+    title: A new game
+    body: |
+      You have seen these {{ shape }}s before, but today a new game begins.
+
+      Do not rely on what they paid last time: find the best one again.
 
   offers:
     title: What is on offer
@@ -195,6 +230,11 @@ pages:
 
       From now on, every turn counts. Place your fingers on the keys.
     footer: Press Enter to start.
+
+  new_game:                       # shown for four seconds, where a set has the symbols of an earlier one
+    title: A new game begins
+    body: These {{ shape }}s start afresh. Find the best one again.
+    footer: ""
 
   break:
     title: "{% if block < blocks %}Break{% else %}Last part done{% endif %} ({{ block }}/{{ blocks }})"

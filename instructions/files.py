@@ -10,11 +10,14 @@ from neig_common.yaml_files import MAX_BYTES, parse_yaml
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.yaml"))}
 PARTS = ("title", "body", "footer")
+# A translation that a lab made before these texts existed must still serve, so they fall back to English.
+_OPTIONAL = ("checks.", "pages.new_game.", "pages.new_session.")
 
 
 class Texts(NamedTuple):
     origin: Path
     entries: dict[str, str]  # by keys such as words.left and pages.goal.body
+    untranslated: tuple[str, ...] = ()  # the keys that a new language leaves in English
 
 
 def load_texts(language: str, own_file: Path | None = None) -> Texts:
@@ -30,12 +33,13 @@ def load_texts(language: str, own_file: Path | None = None) -> Texts:
         raise NeigError(
             f"{own_file}: {unknown[0]}: there is no such text. {hint * hint.endswith('?')}".strip()
         )
-    if language not in BUILT_IN and (missing := [key for key in entries if key not in own]):
+    untranslated = () if language in BUILT_IN else tuple(key for key in entries if key not in own)
+    if missing := [key for key in untranslated if not key.startswith(_OPTIONAL)]:
         raise NeigError(
             f"{own_file}: {missing[0]}: a new language needs every text, and {len(missing)} are missing. "
             "Start from a copy: neig instructions en --out FILE.yaml."
         )
-    return Texts(own_file, entries | own)
+    return Texts(own_file, entries | own, untranslated)
 
 
 def _read(path: Path) -> dict[str, str]:

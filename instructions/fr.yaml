@@ -24,6 +24,27 @@ words:
   star: une étoile
   cross: une croix
 
+checks:                           # for the experimenter, on the first page
+  ignored_columns: "Ces colonnes de {{ file }} sont sans effet : {{ columns }}."
+  narrow_rewards: >-
+    Les gains vont de {{ lowest | number }} à {{ highest | number }}, mais les bonus et les ajustements prendront
+    l’échelle de la tâche, de {{ min | number }} à {{ max | number }}.
+  other_task: Les autres séances de ce dossier sont celles de « {{ task }} ».
+  extra_session: Ceci est la séance {{ session }}, mais la tâche n’en compte que {{ sessions }}.
+  unfinished_session: La séance {{ session }} de « {{ participant }} » est inachevée.
+  absent_session: La séance {{ session }} de « {{ participant }} » n’est pas dans ce dossier.
+  no_schedule: "{{ other }} a joué {{ file }}, mais sans --schedule cette séance fait l’objet d’un nouveau tirage."
+  no_group: Les autres participants ont un groupe, et cette personne n’en a pas.
+  edited_task: >-
+    La tâche « {{ task }} » a été modifiée depuis {{ other }}.
+    Des séances dont les symboles ou les distributions diffèrent ne peuvent pas être ajustées ensemble.
+  shared_symbols: >-
+    Certains ensembles partagent des symboles : un symbole peut donc avoir deux valeurs. Ce tirage est joué tel
+    qu’il a été enregistré. Pour en connaître la cause, lancez neig task sur le fichier de la tâche.
+  left_early: Cette personne est partie avant la fin et a lu les explications finales.
+  new_backup: Le dossier de sauvegarde {{ folder }} n’existait pas et vient d’être créé.
+  untranslated: "Il manque à {{ file }} la page {{ page }}, qui sera en anglais."
+
 pages:
   briefing:
     title: Responsable de la séance
@@ -31,7 +52,9 @@ pages:
       Tâche : {{ task }}\
       Identifiant : {{ participant }}{% if group %}, dans le groupe {{ group }}{% endif %}\
       Séance : {{ session }}{% if resumed %}, reprise après {{ resumed }} tour{{ "s" if resumed > 1 }}{% endif %}\
-      Langue : {{ language }}{% if source != "person" %}\
+      Langue : {{ language }}{% if answers %}\
+      {% for name, answer in answers.items() %}{{ name }} : {{ answer }}{{ "  ·  " if not loop.last }}{% endfor %}
+      {%- endif %}{% if source != "person" %}\
       Enregistrée comme « {{ source }} », hors de l’étude{% endif %}
 
       {% for doubt in doubts %}À VÉRIFIER : {{ doubt }}
@@ -76,6 +99,8 @@ pages:
 
       {% if most > least %}Vous recevrez entre {{ least | number }} et {{ most | number }} {{ currency }},
       selon vos résultats.{% elif most %}Vous recevrez {{ most | number }} {{ currency }}.{% endif %}
+      {% if play_money %}Les gains du jeu ({{ unit }}) sont de l’argent fictif
+      {{- ", et non la somme que vous recevrez" if most }}.{% endif %}
 
       {% if sets %}Les {{ shape }}s vont par groupes fixes, et à chaque tour vous verrez un groupe.
       {% elif pictures %}À chaque tour, vous verrez ces figures.
@@ -105,6 +130,16 @@ pages:
       la meilleure ne le restera pas forcément.
       {% endif %}{% if may_change %}La meilleure peut changer, sans prévenir.
       {% elif not reverses and not drifts %}Elle reste la meilleure pendant tout le jeu.{% endif %}
+
+      {% if new_games %}Vous jouerez à plusieurs jeux avec les mêmes {{ shape }}s. Un message annonce chaque nouveau jeu :
+      il faudra alors chercher de nouveau la meilleure {{ shape }}.{% endif %}
+
+  new_session:                    # in a later session, where symbols come back without reversals
+    title: Un nouveau jeu
+    body: |
+      Vous avez déjà vu ces {{ shape }}s, mais aujourd’hui un nouveau jeu commence.
+
+      Ne vous fiez pas à ce qu’elles rapportaient la dernière fois : cherchez de nouveau la meilleure.
 
   offers:
     title: Ce qui vous est proposé
@@ -197,6 +232,11 @@ pages:
 
       Désormais, chaque tour compte. Placez vos doigts sur les touches.
     footer: Appuyez sur Entrée pour commencer.
+
+  new_game:                       # shown for four seconds, where a set has the symbols of an earlier one
+    title: Un nouveau jeu commence
+    body: Ces {{ shape }}s repartent de zéro. Cherchez de nouveau la meilleure.
+    footer: ""
 
   break:
     title: "{% if block < blocks %}Pause{% else %}Dernière partie terminée{% endif %} ({{ block }}/{{ blocks }})"

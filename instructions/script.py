@@ -14,7 +14,8 @@ class Script:
     """`facts` can be used by any text."""
 
     def __init__(self, texts: Texts, **facts: object) -> None:
-        self._origin, self._entries = texts
+        self._origin = texts.origin
+        self._entries = texts.entries
         self._templates = SandboxedEnvironment(undefined=StrictUndefined)
         self._templates.filters |= {"number": self.number, "amount": self.amount}
         self._templates.filters |= {"word": self.word, "listed": self._listed}
@@ -27,6 +28,10 @@ class Script:
         keys = [f"pages.{name}.{part}" for part in PARTS]
         title, body, footer = (self._fill(k if k in self._entries else "words.go_on", facts) for k in keys)
         return title, body, footer
+
+    def doubt(self, name: str, facts: Mapping[str, object]) -> str:
+        """One of the checks on the experimenter's first page."""
+        return self._fill(f"checks.{name}", facts)
 
     def word(self, name: str) -> str:
         return self._entries[f"words.{name}"]

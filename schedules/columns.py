@@ -54,7 +54,8 @@ COLUMNS = {
     "late_frames": Column("integer", "How many of the trial's changes of screen came at least a frame late."),
     "wall_time": Column("text", "The local date and time of the onset.", private=True),
     "gap": Column(
-        "label", "What came just before this trial, if not a trial: a break, a pause or a resumption."
+        "label",
+        "What came just before this trial, if not a trial: a break, a pause, a resumption or a new game's message.",
     ),
     "gap_start": Column("text", "The local date and time at which that gap began.", private=True),
     "gap_end": Column("text", "The local date and time at which that gap ended.", private=True),

@@ -8,12 +8,12 @@ import pandas as pd
 
 from neig_common.arrays import Bools
 from schedules.columns import OFFER_SEPARATOR
-from schedules.generate import by_generator, games
+from schedules.generate import by_generator
 from schedules.generators.game import Check, Payoffs
 from schedules.generators.jitter import check_jitter
 from schedules.generators.offers import check_offers
 from schedules.generators.places import check_places
-from schedules.phases import Phase
+from schedules.phases import Phase, games
 from schedules.task import Task
 
 

@@ -15,21 +15,26 @@ from schedules.generators.game import Payoffs
 from schedules.generators.jitter import draw_jitter, jittered
 from schedules.generators.offers import draw_offers
 from schedules.generators.places import draw_named_places
-from schedules.phases import Phase
+from schedules.phases import Phase, games
+from schedules.shared_symbols import lacks_reversals, new_games, sharing_fault
 from schedules.task import Task
 
 TRAINING_BLOCKS = (1, 2)  # the second is played only if the experimenter repeats the training
 
 
 def generate_schedule(
-    task: Task, seed: int, session: int = 1, condition: Counterbalance | None = None
+    task: Task, seed: int, session: int = 1, condition: Counterbalance | None = None, keep_best: bool = False
 ) -> pd.DataFrame:
-    """A row per trial. With no condition given, the seed decides."""
+    """A row per trial. With no condition given, the seed decides.
+
+    With `keep_best`, a later session starts with the first one's best symbols even where nothing reverses.
+    """
     require_design(task)
+    require_distinct_sets(task)
     condition = condition or nth_condition(task, seed)
     prime = condition.prime(task, session)
-    first_best = task.main_phase().symbols.index(condition.first_best)
-    played = _draw_run(task, task.phases(prime), first_best, task.block_sizes, (seed, session, "played"))
+    first_bests = _first_bests(task, condition, is_later_session=session > 1 and not keep_best)
+    played = _draw_run(task, task.phases(prime), first_bests, task.block_sizes, (seed, session, "played"))
     runs = [*(draw_trainings(task, seed) if session == 1 else []), played.assign(block=task.block_of_trial)]
     schedule = pd.concat(runs, ignore_index=True).assign(task=task.name, prime=prime)
     return with_empty_cells(schedule.reindex(columns=["task", *drawn_columns(task)]))
@@ -42,11 +47,16 @@ def require_design(task: Task) -> None:
         )
 
 
+def require_distinct_sets(task: Task) -> None:
+    if fault := sharing_fault(task):
+        raise NeigError(f"'{task.name}': {fault}.")
+
+
 def draw_trainings(task: Task, seed: int) -> list[pd.DataFrame]:
     phases = task.training_phases()
     size = sum(phase.n_trials for phase in phases)
     return [
-        _draw_run(task, phases, None, [size], (seed, "training", block)).assign(block=block)
+        _draw_run(task, phases, {}, [size], (seed, "training", block)).assign(block=block)
         for block in TRAINING_BLOCKS
         if phases
     ]
@@ -72,26 +82,39 @@ def with_empty_cells(schedule: pd.DataFrame) -> pd.DataFrame:
     return schedule.assign(**{column: schedule[column].astype(str).fillna("") for column in places})
 
 
-def games(phases: list[Phase]) -> dict[str, list[Phase]]:
-    """Each set's phases, in order."""
-    return {name: [p for p in phases if p.set == name] for name in dict.fromkeys(p.set for p in phases)}
-
-
 def by_generator(phases: list[Phase]) -> list[tuple[ModuleType, list[Phase]]]:
     """Consecutive phases that one generator draws together. Each has a `draw` and a `check`."""
     return [(module, list(run)) for module, run in groupby(phases, lambda p: drift if p.drift else reversals)]
 
 
+def _first_bests(task: Task, condition: Counterbalance, is_later_session: bool) -> dict[str, int]:
+    """By set, the position of the symbol that starts as the best. A set that is left out has it drawn at random.
+
+    That is so for symbols that come back without reversals: fits restart learning there, so what a person
+    remembers must be of no use.
+    """
+    position = task.main_phase().symbols.index(condition.first_best)
+    returning = new_games(task)
+    first_bests = {}
+    for name, phases in games(task.phases()).items():
+        comes_back = is_later_session or name in returning
+        if not (comes_back and lacks_reversals(phases)):
+            first_bests[name] = position
+    return first_bests
+
+
 def _draw_run(
     task: Task,
     phases: list[Phase],
-    first_best: int | None,
+    first_bests: dict[str, int],
     block_sizes: list[int],
     stream: tuple[object, ...],
 ) -> pd.DataFrame:
     # A stream apart for what only some designs have, so that adding it leaves a seed's rewards as they were.
     rng, extras = generator(*stream), generator(*stream, "extras")
-    run = pd.concat([_draw_game(task, own, first_best, rng, extras) for own in games(phases).values()])
+    run = pd.concat(
+        _draw_game(task, game, first_bests.get(name), rng, extras) for name, game in games(phases).items()
+    )
     # Sets take turns in rounds, each round in an order of its own.
     run = run.iloc[np.lexsort((extras.random(len(run)), run["round"], run["part"]))]
     return run.assign(trial=np.arange(1, len(run) + 1), **draw_jitter(task.timing, block_sizes, extras))

@@ -52,6 +52,7 @@ class SessionInfo(BaseModel):
     voided: str = ""  # the date on which the session was declared a mistake
     runs: list[dict[str, Any]] = []  # screen, keys and speed, at the start and at each resumption
     payment: dict[str, Any] = {}
+    may_rescale_bonus: bool = True  # whether the final bonus may run from random play to the best
 
     @property
     def has_begun(self) -> bool:
@@ -62,6 +63,11 @@ class SessionInfo(BaseModel):
     def is_closed(self) -> bool:
         """Whether every trial was played, and the closing pages read."""
         return bool(self.finished) and (self.debriefed or self.source == "simulated")
+
+    @property
+    def answers(self) -> dict[str, str]:
+        """The dialog's answers, besides the group, which the log has."""
+        return {name: answer for name, answer in self.details.items() if name != "group"}
 
     @property
     def stem(self) -> str:
@@ -88,7 +94,10 @@ def read_info(path: Path) -> SessionInfo | None:
         if fields["format_version"] > FORMAT_VERSION:
             raise NeigError(f"{path} was written by a newer neig. Upgrade to read it.")
         # Format 2 only adds fields, whose defaults are what format 1 meant.
-        return SessionInfo.model_validate(fields | {"format_version": FORMAT_VERSION})
+        # A session that does not name the rule of its bonus began before there were two, and is paid as it was.
+        return SessionInfo.model_validate(
+            {"may_rescale_bonus": False} | fields | {"format_version": FORMAT_VERSION}
+        )
     except (json.JSONDecodeError, KeyError, RecursionError, TypeError, ValidationError) as error:
         cause = explain(error) if isinstance(error, ValidationError) else f"{error}."
         raise NeigError(f"{path} is damaged: {cause} Restore it from the backup.") from None

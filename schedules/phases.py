@@ -43,6 +43,11 @@ class Phase:
         return self.generator == "drift" or bool(self.means[0] - self.means[1] > 1e-6)
 
 
+def games(phases: list[Phase]) -> dict[str, list[Phase]]:
+    """Each set's phases, in order."""
+    return {name: [p for p in phases if p.set == name] for name in dict.fromkeys(p.set for p in phases)}
+
+
 class PhasePlanner:
     """Notes which keys it has used, so that one with no effect can be refused."""
 

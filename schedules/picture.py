@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from schedules.columns import OFFER_SEPARATOR
-from schedules.generate import games
-from schedules.phases import Phase
+from schedules.phases import Phase, games
 from schedules.task import Task
 
 _COLOURS = np.array(["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"])

@@ -27,7 +27,7 @@ from schedules.section import Key, Label, Name, Section, Trials, optional
 
 Unit = Annotated[str, Field(max_length=10)]
 
-_DIALOG = {
+DEFAULT_DIALOG = {
     "group": (),
     "age": (),
     "sex": ("female", "male", "other"),
@@ -70,7 +70,7 @@ class Task(Section):
     rating_keys: Annotated[tuple[Key, ...], Field(max_length=7)] = optional(())
     markers: tuple[Literal["option", "outcome"], ...] = optional(())
     instructions: dict[Name, str] = optional({})  # each language's file, from the task file's folder
-    dialog: Annotated[dict[Name, tuple[str, ...]], Field(max_length=20)] = optional(_DIALOG)
+    dialog: Annotated[dict[Name, tuple[str, ...]], Field(max_length=20)] = optional(DEFAULT_DIALOG)
 
     @property
     def places(self) -> tuple[str, ...]:

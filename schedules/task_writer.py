@@ -1,4 +1,4 @@
-"""Write a task that was derived from another as a task file, with comments on what differs."""
+"""Write a task file from another: a copy to edit, or a derived task with comments on what differs."""
 
 import os
 import textwrap
@@ -8,10 +8,25 @@ from typing import Any
 
 import yaml
 
+from neig_common.files import read_text
+from neig_common.yaml_files import MAX_BYTES
 from schedules.task import Task
 from schedules.task_file import task_settings
 
 _WIDTH = 110
+
+
+def text_without_deception(path: Path) -> str:
+    """A valid task file's text, comments and all, with `other_participant.shown` set to false."""
+    text = read_text(path, MAX_BYTES)
+    loader = yaml.SafeLoader(text.replace("\xa0", " "))
+    node: Any = loader.get_single_node()
+    for key in ("other_participant", "shown"):
+        loader.flatten_mapping(node)
+        node = {name.value: value for name, value in node.value}.get(key)
+        if node is None:
+            return text
+    return text[: node.start_mark.index] + "false" + text[node.end_mark.index :]
 
 
 def derived_task_text(task: Task, original: Task, heading: Iterable[str], folders: tuple[Path, Path]) -> str:

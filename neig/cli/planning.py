@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from neig.cli.options import Seed, TaskName
+from neig.cli.options import Seed, TaskName, note
 from neig_common.errors import NeigError
 from neig_common.files import write_atomically, write_new
 
@@ -25,6 +25,7 @@ def task(
     from schedules.columns import schedule_columns
     from schedules.generate import generate_schedule
     from schedules.task_file import load_task, task_path
+    from schedules.task_writer import text_without_deception
 
     loaded, path = load_task(name), task_path(name)
     is_own = loaded.generator == "own"
@@ -39,8 +40,10 @@ def task(
     length = f"{loaded.trials} trials, {loaded.trials * loaded.timing.trial / 60:.0f} minutes"
     print(f"'{loaded.name}' is valid: {length}{f', mean rewards {means}' * bool(means)}.")
     if out:
-        write_new(out, path.read_bytes())
+        write_new(out, text_without_deception(path))
         print(f"Copied to {out}. Give it a name of its own there.")
+        if loaded.other_participant.shown:
+            print("In the copy, other_participant is off. It is a deception, which needs ethics approval.")
 
 
 def instructions(
@@ -67,14 +70,16 @@ def schedule(
     from schedules.generate import generate_schedule
     from schedules.picture import schedule_picture
     from schedules.schedule_file import stamped, write_new_tables
-    from schedules.task_file import load_task
+    from schedules.shared_symbols import lacks_reversals
+    from schedules.task_file import BUILT_IN, load_task
 
     loaded = load_task(task)
     if (participants is None) != (out.suffix.lower() == ".csv"):
         raise NeigError("Give --out FILE.csv for one schedule, or --participants N --out DIR for a cohort.")
     cohort = list(draw_cohort(loaded, participants, seed)) if participants else []
+    is_built_in = task in BUILT_IN  # what a seed draws for one of these never changes
     drawn = {out / one.file: one.schedule for one in cohort} or {
-        out: generate_schedule(loaded, seed, session)
+        out: generate_schedule(loaded, seed, session, keep_best=is_built_in)
     }
     for path in drawn:
         if path.with_suffix(".png").exists() and not path.exists():
@@ -93,6 +98,11 @@ def schedule(
         print(f"neig run --participant p01 --task {task} --schedule {out}")
     elif loaded.sessions > session:
         print(f"For the next session, repeat with the same seed and --session {session + 1}.")
+    elif is_built_in and session > 1 and lacks_reversals(loaded.phases()):
+        note(
+            f"'{task}' has one session, so this file starts with the same best symbols as session 1. "
+            f"To draw them anew, use a copy: neig task {task} --out FILE.yaml."
+        )
 
 
 def print_checks(path: Path | str, checks: "list[Check]", in_full: bool = True) -> None:

@@ -33,6 +33,9 @@ def run(
         str | None, Option(help="en, fr, or one that the task brings.  [default: en]")
     ] = None,
     group: Annotated[str | None, Option(help="The participant's group, for the log.")] = None,
+    answer: Annotated[
+        list[str] | None, Option(metavar="FIELD=VALUE", help="An answer to the task's dialog, as in drug=A.")
+    ] = None,
     resume: Annotated[bool, Option("--resume", help="Continue an interrupted session.")] = False,
     backup: Annotated[Path | None, Option(metavar="DIR", help="Keep a second copy at each break.")] = None,
     pilot: Annotated[bool, Option("--pilot", help="A trial run, which fits leave out.")] = False,
@@ -60,7 +63,9 @@ def run(
     source: Literal["autopilot", "pilot", "person"] = (
         "autopilot" if autopilot else "pilot" if pilot or speed != 1 else "person"
     )
-    details = {"group": group} if group else {}
+    details = assignments("--answer", answer)
+    if group:
+        details["group"] = group
     options = RunOptions(
         participant or "", data, task, session, schedule, language, source, resume, backup, seed, details,
         own_schedule,
@@ -77,13 +82,12 @@ def hold_session(
     ask: bool = False,
 ) -> "StoredSession":  # fmt: skip
     """Run it, and print the experimenter's summary. With `ask`, a dialog says who the participant is."""
-    from experiment.dialog import open_session_by_dialog
+    from experiment.dialog import open_session_asking_if_needed, open_session_by_dialog
     from experiment.runner import run_session
-    from experiment.session_setup import open_session
     from experiment.status import summarise
     from schedules.own_schedule import check_own_schedule
 
-    with (open_session_by_dialog if ask else open_session)(options) as stored:
+    with (open_session_by_dialog if ask else open_session_asking_if_needed)(options) as stored:
         info = stored.info
         for doubt in stored.doubts:
             note(doubt)

@@ -12,6 +12,7 @@ from schedules.task import Task
 
 _ATTEMPTS = 200
 _DECIMALS = 6
+_LONG_RUN_SAMPLES = 1_000
 _REFLECTION = 0.15  # how much the bounds may shorten the steps
 
 
@@ -62,6 +63,14 @@ def check(task: Task, payoffs: Payoffs) -> Iterator[Check]:
     yield Check("Ranks follow the means", not wrong, f"{wrong} differ; the best changes {changes} times")
     for phase, trials in payoffs.by_phase():
         yield from _check_phase(task, _Walk(phase), payoffs.means[trials], payoffs.rewards[trials])
+
+
+def advantage_of_best(phase: Phase) -> float:
+    """By how much the best symbol's mean exceeds the average one, in the long run of the walk."""
+    walk = _Walk(phase)
+    rng = np.random.default_rng(0)  # so that every participant's answer is the same
+    means = np.array([walk.draw_start(rng) for _ in range(_LONG_RUN_SAMPLES)])
+    return float(np.mean(means.max(axis=1) - means.mean(axis=1)))
 
 
 def _draw_phase(task: Task, walk: _Walk, start: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:

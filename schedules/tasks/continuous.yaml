@@ -50,6 +50,6 @@ payment:                        # †
   final_draws: 20
   round_up_to: 0.10
 
-other_participant:              # a deception, which the debriefing tells
+other_participant:              # a deception: the debriefing tells it, and your ethics approval must cover it
   shown: true
   lead: [1, 3]                  # † by how many points this simulated player is ahead

@@ -1,9 +1,13 @@
+import shutil
+
 import numpy as np
 import pytest
 
 from experiment.payment import earnings, other_participant_mean, paid
+from experiment.status import folder_status
 from schedules.generate import generate_schedule
-from schedules.task_file import load_task
+from schedules.task_file import BUILT_IN, load_task
+from tests.support.cohorts import INPUTS, STORED
 from tests.support.fakes import Rig, hold, shortened, small_task
 
 TASK = load_task("continuous")
@@ -88,3 +92,46 @@ def test_a_study_that_pays_nothing_never_speaks_of_pay(tmp_path):
     hold(tmp_path, rig := Rig(), task=type(TASK).model_validate(settings))
     assert not {"bonuses", "payment"} & set(rig.prompts)
     assert not any("€" in page.body for page in rig.pages)
+
+
+def choosing_rank(task, rank):
+    """Every main trial, answered with the symbol of that rank among those on offer."""
+    rows = generate_schedule(task, 0).query("phase != 'training'").to_dict("records")
+    for row in rows:
+        on_offer = row["offered"].split("|") if "offered" in row else task.symbols
+        row["choice"] = sorted(on_offer, key=lambda symbol, row=row: row[f"rank_{symbol}"])[rank]
+        row["reward"] = row[f"reward_{row['choice']}"]
+    return rows
+
+
+def test_with_skewed_rewards_the_bonus_runs_from_random_play_to_the_best():
+    task = load_task(INPUTS / "booth" / "iowa_pay.yaml")
+    assert [earnings(task, choosing_rank(task, rank), 1, 1).total for rank in range(4)] == [15, 15, 5, 5]
+    for mean, total in ((0, 5), (12.5, 10)):  # random play has a mean of 0, and the best of 25
+        rows = [row | {"reward": mean} for row in played(1, task)]
+        assert earnings(task, rows, 1, 1).total == total
+
+
+@pytest.mark.parametrize(
+    "name", [*BUILT_IN, INPUTS / "booth" / "pess.yaml"], ids=lambda name: str(name)[-12:]
+)
+def test_other_tasks_pay_over_their_reward_range(name):
+    task = load_task(name)
+    rows = choosing_rank(task, 0)
+    earned = earnings(task, rows, 1, 1)
+    mean = np.mean([rows[trial - 1]["reward"] for trial in earned.drawn_trials])
+    share = (mean - task.rewards.min) / task.rewards.span
+    assert earned.final_bonus == pytest.approx(share * task.payment.final_bonus)
+
+
+def test_a_session_that_began_under_the_old_bonus_keeps_it(tmp_path):
+    stored = STORED.with_name("format-2-faulty-designs")
+    data = shutil.copytree(stored / "data", tmp_path / "data")
+    task = str(stored / "iowa.yaml")
+
+    def worst(row):
+        return [(row[f"place_{max(load_task(task).symbols, key=lambda s: row[f'rank_{s}'])}"], 0.4)]
+
+    hold(data, Rig(worst), "p01", task, resume=True)
+    hold(data, Rig(worst), "p02", task)
+    assert [summary.amount_due for summary in folder_status(data)[0] if summary.task == "iowa"] == [14, 5]

@@ -9,7 +9,7 @@ from neig_common.errors import NeigError
 from schedules import task_file
 from schedules.generate import generate_schedule
 from tests.support.cohorts import neig, succeed
-from tests.support.fakes import Rig, hold, shortened, small_task
+from tests.support.fakes import Rig, any_on_offer, hold, shortened, small_task
 
 
 def script(task, language="en", folder=None):
@@ -130,3 +130,45 @@ def test_a_mistake_in_a_labs_texts_is_found_before_the_start(tmp_path, text, mes
     (tmp_path / "ours.yaml").write_text(text)
     with pytest.raises(NeigError, match=message):
         script(small_task(instructions={"en": "ours.yaml"}), "en", tmp_path)
+
+
+@pytest.mark.parametrize(("language", "phrase"), [("en", "play money"), ("fr", "argent fictif")])
+@pytest.mark.parametrize(
+    ("unit", "is_told"), [("€", True), ("$", True), ("euros", True), ("points", False), ("", False)]
+)
+def test_the_games_money_is_told_from_the_pay(language, phrase, unit, is_told):
+    assert (phrase in instructions(small_task(unit=unit), language)) == is_told
+
+
+def test_the_experimenters_checks_are_in_the_pages_language(tmp_path):
+    hold(tmp_path, details={"group": "a"})
+    hold(tmp_path, rig := Rig(), "p02", language="fr")
+    assert rig.pages[0].body.endswith("Les autres participants ont un groupe, et cette personne n’en a pas.")
+
+
+@pytest.mark.parametrize("language", BUILT_IN)
+def test_every_check_can_be_filled(language):
+    facts = dict.fromkeys(("file", "columns", "task", "participant", "other", "folder", "page"), "x")
+    facts |= dict.fromkeys(("lowest", "highest", "min", "max", "session", "sessions"), 2)
+    texts = load_texts(language)
+    names = [key.removeprefix("checks.") for key in texts.entries if key.startswith("checks.")]
+    assert len({Script(texts).doubt(name, facts) for name in names}) == len(names) > 10
+
+
+def test_a_translation_from_before_the_newer_texts_still_serves(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    texts = yaml.safe_load(BUILT_IN["en"].read_text(encoding="utf-8"))
+    del texts["checks"], texts["pages"]["new_game"], texts["pages"]["new_session"]
+    (tmp_path / "de.yaml").write_text(yaml.safe_dump(texts))
+    task = shortened("pairs", sessions=2, instructions={"de": "de.yaml"})
+    assert hold(tmp_path / "data", Rig(any_on_offer), task=task, language="de").doubts == []
+    assert hold(tmp_path / "data", Rig(any_on_offer), task=task, session=2).doubts == [
+        "de.yaml lacks the page new_session, which will be in English."
+    ]
+
+
+def test_a_copy_of_a_task_starts_without_the_deception(tmp_path):
+    succeed("task", "continuous", "--out", path := tmp_path / "mine.yaml")
+    original = task_file.BUILT_IN["continuous"].read_text(encoding="utf-8")
+    assert path.read_text(encoding="utf-8") == original.replace("shown: true", "shown: false")
+    assert not task_file.load_task(path).other_participant.shown

@@ -21,6 +21,7 @@ from neig.cli import main
 from schedules.task_file import load_task
 
 REFERENCE = Path(__file__).parents[1] / "reference"
+INPUTS = Path(__file__).parents[1] / "inputs"
 STORED = Path(__file__).parents[1] / "stored" / "format-1"
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 
