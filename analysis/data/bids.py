@@ -11,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.data.dataset import Dataset
+from analysis.data.dates import without_dates
 from analysis.data.design import StoredDesign
 from analysis.data.trials import MISSED
 from neig_common.errors import NeigError
@@ -31,7 +32,7 @@ def export_bids(dataset: Dataset, folder: Path, authors: list[str], licence: str
         )
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".neig-", dir=folder.resolve().parent) as scratch:
-        _write_dataset(dataset, draft := Path(scratch, "dataset"), authors, licence)
+        _write_dataset(without_dates(dataset), draft := Path(scratch, "dataset"), authors, licence)
         if folder.exists():
             folder.resolve().rmdir()
         draft.rename(folder.resolve())
@@ -67,7 +68,7 @@ def _write_dataset(dataset: Dataset, folder: Path, authors: list[str], licence: 
         folder / "README",
         f"{title}\n\nOn each trial, one option was chosen and paid a reward from "
         f"{design.rewards.min:g} to {design.rewards.max:g}. There are {len(subjects)} participants. "
-        f"Training trials are left out. task-{task}_events.json describes the columns, and "
+        f"Training trials, dates and clock times are left out. task-{task}_events.json describes the columns, and "
         f"{DESIGN_FILE} the design.\n",
     )
 

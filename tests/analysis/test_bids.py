@@ -66,3 +66,67 @@ def test_groups_may_be_added_to_the_listing_but_not_contradicted(tmp_path):
     listing.write_text(listing.read_text().replace("control", "patient"))
     with pytest.raises(NeigError, match="group 'control' is 'patient' in"):
         load_dataset([tmp_path / "bids"], Hints())
+
+
+def export_of(tmp_path, table):
+    table.to_csv(tmp_path / "t.csv", index=False)
+    succeed("export-bids", tmp_path / "t.csv", "--rewards", "1:99", "--out", tmp_path / "bids")
+    files = [path for path in (tmp_path / "bids").rglob("*") if path.is_file()]
+    everything = "".join(
+        f"{path.relative_to(tmp_path)}\n{path.read_text(encoding='utf-8')}" for path in files
+    )
+    return load_dataset([tmp_path / "bids"], Hints()).table, everything
+
+
+def two_sessions(**columns):
+    plain = {
+        "participant": "p01",
+        "session": [1, 1, 2, 2],
+        "choice": list("ABAB"),
+        "reward": [10, 90, 20, 80],
+    }
+    return pd.DataFrame(plain | columns)
+
+
+@pytest.mark.parametrize(
+    "days",
+    [
+        ("2024-03-12", "2024-03-19"),
+        ("20240312", "20240319"),
+        ("12/03/24", "19/03/24"),
+        ("12 mars", "19 mars"),
+        ("Mar12", "Mar19"),
+        ("1710234003", "1710838803"),
+    ],
+)
+def test_dated_sessions_are_numbered(tmp_path, days):
+    trials, everything = export_of(tmp_path, two_sessions(session=[days[0], days[0], days[1], days[1]]))
+    assert trials["session"].tolist() == ["1", "1", "2", "2"]
+    assert trials["reward"].tolist() == [10, 90, 20, 80]
+    assert not any(day.lower() in everything for day in days)
+
+
+@pytest.mark.parametrize(
+    ("onsets", "expected"),
+    [
+        ([1710234003.25, 1710234006.5, 1710838803, 1710838807], [0, 3.25, 0, 4]),
+        ([36000, 36003, 52000, 52004], [0, 3, 0, 4]),  # since midnight
+        ([1710234003, 1710234006, 0, 1710838807], [0, 3, float("nan"), 0]),
+        ([10.5, 14, 12, 15], [10.5, 14, 12, 15]),  # from a scanner's trigger, which regressors need
+    ],
+)
+def test_clock_times_count_from_the_first_trial(tmp_path, onsets, expected):
+    trials, _ = export_of(tmp_path, two_sessions(onset=onsets))
+    assert trials["onset"].tolist() == pytest.approx(expected, nan_ok=True)
+
+
+@pytest.mark.parametrize("column", ["participant", "block", "condition", "set", "group"])
+@pytest.mark.parametrize("name", ["p01_task_2024-03-12_10h30", "p01_2024_Mar_12_1030"])
+def test_a_date_in_any_other_name_is_left_out(tmp_path, column, name):
+    trials, everything = export_of(tmp_path, two_sessions(**{column: name}))
+    assert len(trials) == 4
+    assert "2024" not in everything
+
+
+def test_an_id_that_is_only_a_long_number_is_kept(tmp_path):
+    assert set(export_of(tmp_path, two_sessions(participant="2024001"))[0]["participant"]) == {"2024001"}
