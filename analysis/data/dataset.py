@@ -35,6 +35,7 @@ class Dataset:
     notes: tuple[str, ...] = ()  # what reading left out or assumed
     unfinished: frozenset[str] = field(default_factory=frozenset)  # participants
     numeric_columns: tuple[str, ...] = ()  # that a lab's model reads
+    personal: frozenset[str] = frozenset()  # columns from the dialog or --people that no one has asked for
 
     def described(self) -> Self:
         """With a design that says which kinds of trial the table holds."""
@@ -103,6 +104,20 @@ class Dataset:
     @property
     def is_simulated(self) -> bool:
         return self.noun == _PLAYERS["simulated"]
+
+    @property
+    def carried_columns(self) -> list[str]:
+        """The group and the user's own columns, which results may repeat. Personal ones must be asked for."""
+        used = {column_name(name) for name in (*dict(self.design.levels), *self.numeric_columns)}
+        withheld = {name for name in self.personal if column_name(name) not in used}
+        own = [name for name in self.table.columns if name not in self.roles and name not in withheld]
+        return ["group", *own] if self.groups else own
+
+    def asking_for(self, columns: Iterable[str]) -> Self:
+        """With these personal columns, such as covariates, among those that results may repeat."""
+        asked = set(map(column_name, columns))
+        personal = frozenset(name for name in self.personal if column_name(name) not in asked)
+        return self if personal == self.personal else replace(self, personal=personal)
 
     def of(self, participant: str) -> pd.DataFrame:
         return self.table.iloc[self.rows[participant]]

@@ -77,14 +77,20 @@ def reads_trials(command: Callable[..., None]) -> Callable[..., None]:
     return call
 
 
-def read_data(paths: list[Path], hints: "Hints", in_use: Iterable[str] = ()) -> "Dataset":
-    """`in_use` names the columns that the command's other options use."""
+def read_data(
+    paths: list[Path], hints: "Hints", in_use: Iterable[str] = (), people: Path | None = None
+) -> "Dataset":
+    """`in_use` names the columns that the command's other options use, and `people` is the file of --people."""
     from analysis.data.readers.load import load_dataset
+    from analysis.data.readers.people_file import ID_COLUMNS, with_people
     from analysis.data.readers.summary import summarise
+    from neig_common.table_reader import read_table
 
     if not paths:
         raise NeigError("Name the logs or tables to read.")
     dataset = load_dataset(paths, replace(hints, in_use=list(in_use)))
+    if people:
+        dataset = with_people(dataset, read_table(people, ID_COLUMNS))
     for message in (*dataset.notes, summarise(dataset, in_use)):
         note(message)
     return dataset

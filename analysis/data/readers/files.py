@@ -30,9 +30,9 @@ def read_files(paths: Sequence[Path], hints: Hints, notes: list[str]) -> list[Tr
 
 
 def read_trials(table: Table, hints: Hints, path: Path | None = None) -> TrialFile:
-    file = assign_roles(table, hints)
     if path and (info := read_info(path.with_suffix(".json"))):
-        return read_log(file, path, info, is_whole=not hints.where)
+        return read_log(table, path, info, hints)
+    file = assign_roles(table, hints)
     if path and path.name.endswith("_events.tsv"):
         file = read_events(file, path)
     elif loop_counters(table):

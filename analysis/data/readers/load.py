@@ -56,8 +56,11 @@ def _assemble(files: list[TrialFile], hints: Hints, notes: list[str]) -> Dataset
     unfinished = [name for name in dataset.participants if person_key(name) in stopped]
     if unfinished:
         notes.append(f"Unfinished sessions are used as far as they go: {', '.join(unfinished)}.")
-    dataset = checked(replace(dataset, notes=tuple(notes), unfinished=frozenset(unfinished)))
-    flagged = {*ignored, *map(column_name, [*hints.where, *hints.in_use])}
+    answers = frozenset(name for file in files for name in file.answers) - roles
+    dataset = checked(
+        replace(dataset, notes=tuple(notes), unfinished=frozenset(unfinished), personal=answers)
+    )
+    flagged = {*ignored, *answers, *map(column_name, [*hints.where, *hints.in_use])}
     refuse_telling_columns(dataset, flagged | {f"{name}_original" for name in flagged}, files[0].table.origin)
     return dataset
 

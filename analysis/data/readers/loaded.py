@@ -26,6 +26,7 @@ def to_frame(dataset: Dataset) -> pd.DataFrame:
         "design": StoredDesign.of(dataset.design).model_dump_json(),
         "roles": sorted(dataset.roles),
         "unfinished": sorted(dataset.unfinished),
+        "personal": sorted(dataset.personal),
         "notes": dataset.notes,
     }
     return frame
@@ -57,11 +58,9 @@ def from_frame(frame: pd.DataFrame) -> Dataset:
     # A note from loading comes again, with another place in its brackets.
     new = [note for note in notes if note.partition("(")[0] not in {old.partition("(")[0] for old in known}]
     roles = (roles | set(ALWAYS)) & set(trials.columns)
-    return checked(
-        Dataset(
-            design, trials, frozenset(roles), (*known, *new), frozenset(frame.attrs.get("unfinished", ()))
-        )
-    )
+    unfinished = frozenset(frame.attrs.get("unfinished", ()))
+    personal = frozenset(frame.attrs.get("personal", ()))
+    return checked(Dataset(design, trials, frozenset(roles), (*known, *new), unfinished, personal=personal))
 
 
 @lru_cache(maxsize=16)

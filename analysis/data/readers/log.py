@@ -4,14 +4,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from analysis.data.labels import label
+from analysis.data.readers.hints import Hints
 from analysis.data.readers.plain import without_practice
+from analysis.data.readers.roles import ROLES, SIDES, assign_roles, landmarks
 from analysis.data.readers.trial_file import TrialFile
 from neig_common.errors import NeigError
+from neig_common.tables import Table, column_name
+from schedules.columns import COLUMNS, OPTION_COLUMNS
 from schedules.log_format import SessionInfo
+from schedules.task import DEFAULT_DIALOG
 
 
-def read_log(file: TrialFile, path: Path, info: SessionInfo, is_whole: bool) -> TrialFile:
-    """A log `is_whole` unless the user asked for some of its rows."""
+def read_log(table: Table, path: Path, info: SessionInfo, hints: Hints) -> TrialFile:
+    """The trials of the log at `path`, with a column for each answer to its session's dialog."""
+    answers = _answer_columns(table, info, hints)
+    file = assign_roles(replace(table, cells=table.cells.assign(**answers)), hints)
     table = file.table
     if not info.finished and path.suffix == ".csv" and not path.read_bytes().endswith(b"\n"):
         is_last = table.cells.index.to_series() == table.cells.index.max()
@@ -22,10 +29,27 @@ def read_log(file: TrialFile, path: Path, info: SessionInfo, is_whole: bool) -> 
         "participant"
     ) == "participant":
         file = file.with_values("participant", info.participant)  # Excel makes 007 into 7
-    file = without_practice(replace(file, info=info))
-    if is_whole:
+    file = without_practice(replace(file, info=info, answers=tuple(answers)))
+    if not hints.where:
         _refuse_lost_trials(file, info)
     return file
+
+
+def _answer_columns(log: Table, info: SessionInfo, hints: Hints) -> dict[str, str]:
+    """The answers by column. A field gets the prefix dialog_ if its name means something else in a log."""
+    # A condition may well be the session's, where the task has no parts to label.
+    reserved = {*COLUMNS, *ROLES, *landmarks(hints), *SIDES, "model"} - {"condition"}
+    reserved -= set(map(column_name, hints.columns.values()))
+    columns = {}
+    for field in dict.fromkeys([*info.task.dialog, *info.answers]):
+        name = column_name(field)
+        # A note is for the experimenter alone. A field of the lab's own is a column even where it is blank.
+        if field in ("group", "note") or (field in DEFAULT_DIALOG and field not in info.answers):
+            continue
+        if name in log or name in reserved or name.partition("_")[0] in OPTION_COLUMNS:
+            name = f"dialog_{name}"
+        columns[name] = info.answers.get(field, "")
+    return columns
 
 
 def _refuse_lost_trials(file: TrialFile, info: SessionInfo) -> None:

@@ -1,5 +1,6 @@
-"""Add a table with a row per participant, such as ages or questionnaire scores, to their trials."""
+"""Add a table with a row per participant or per session, such as ages or a crossover's drugs, to the trials."""
 
+from collections import Counter
 from dataclasses import replace
 
 import pandas as pd
@@ -14,45 +15,98 @@ from neig_common.tables import Table, column_name
 from schedules.log_format import person_key
 
 ID_COLUMNS = ("participant", *ROLES["participant"])
+_SESSION_COLUMNS = ("session", *ROLES["session"])
 
 
 def with_people(dataset: Dataset, people: Table) -> Dataset:
-    """Someone who is not listed gets empty cells. A `group` column gives the groups."""
-    if not (id_column := next((name for name in ID_COLUMNS if name in people), "")):
-        raise NeigError(f"{people.origin} has no column 'participant'.")
-    rows, table = _rows_of(dataset.participants, people, id_column), dataset.table
+    """The data set with the columns of `people`. A person or a session that is not listed gets empty cells.
+
+    A `group` column gives the groups. The other columns are personal: results repeat only those that are
+    asked for. One that has the name of a field of the dialog takes the place of its answers.
+    """
+    table = dataset.table
+    row_of_trial = _row_of_each_trial(dataset, people)
     existing = {column_name(name): name for name in table.columns}
-    of_trial, added = table["participant"].map(rows), {}
-    for column in people.cells.columns.drop([id_column, *ID_COLUMNS], errors="ignore"):
+    added = {}
+    notes = list(dataset.notes)
+    for column in people.cells.columns.drop([*ID_COLUMNS, *_SESSION_COLUMNS], errors="ignore"):
         values = group_names(people, column, is_ours=False) if column == "group" else people.typed(column)
-        values = values.reindex(of_trial).set_axis(table.index)
+        values = values.reindex(row_of_trial).set_axis(table.index)
         values = values if pd.api.types.is_numeric_dtype(values) else values.fillna("")
-        if (name := existing.get(column)) is not None:
+        name = existing.get(column)
+        if name is None:
+            name = "group" if column == "group" else people.headings.get(column, column)
+        elif name in dataset.personal:
+            notes.append(f"'{name}' is taken from {people.origin}, and not from the dialog's answers.")
+        else:
             values = _agreed(table[name], values, table["participant"], f"'{name}' in {people.origin}")
-        added[name or ("group" if column == "group" else people.headings.get(column, column))] = values
+        added[name] = values
+    roles = dataset.roles
     if "group" in added:
-        added["group"] = one_spelling(added["group"])
-    return replace(dataset, table=table.assign(**added), roles=dataset.roles | ({"group"} & set(added)))
+        added["group"] = _one_group_each(added["group"], table["participant"], people.origin)
+        roles |= {"group"}
+    personal = dataset.personal | (added.keys() - {"group", *table.columns})
+    return replace(dataset, table=table.assign(**added), roles=roles, notes=tuple(notes), personal=personal)
 
 
-def _rows_of(participants: list[str], people: Table, column: str) -> dict[str, int]:
-    """By the ID as written; or else as a spreadsheet (7 for 007) or BIDS (sub-07) writes it."""
-    names = people.text(column, person_key)
-    people.refuse_any(names.duplicated() & (names != ""), column, "is listed twice")
-    loose = names.map(lambda name: label(name.removeprefix("sub-")))
-    exact, alike = (
-        {name: row for row, name in own.drop_duplicates(keep=False).items()} for own in (names, loose)
-    )
-    unique = ~pd.Series(participants).map(label).duplicated(keep=False)
-    found = {
-        p: exact.get(person_key(p), alike.get(label(p)) if u else None)
-        for p, u in zip(participants, unique, strict=True)
-    }
-    if not (rows := {name: row for name, row in found.items() if row is not None}):
+def _row_of_each_trial(dataset: Dataset, people: Table) -> pd.Series:
+    """The row of `people` that describes each trial's participant, or its session; NaN if none does."""
+    id_column = next((name for name in ID_COLUMNS if name in people), None)
+    if id_column is None:
+        raise NeigError(f"{people.origin} has no column 'participant'.")
+    names = people.text(id_column, person_key)
+    names = names[names != ""]
+    listed_names = _listed_names(dataset.participants, names)
+    if not listed_names:
         raise NeigError(
-            f"{people.origin} lists none of the participants, who are {', '.join(participants[:3])}…"
+            f"{people.origin} lists none of the participants, who are {', '.join(dataset.participants[:3])}…"
         )
+    listed = pd.DataFrame({"name": names})
+    trials = pd.DataFrame({"name": dataset.table["participant"].map(listed_names).fillna("").astype(str)})
+    session_column = next((name for name in _SESSION_COLUMNS if name in people), None)
+    if session_column is None:
+        cause = "is listed twice. For a row for each session, add a column 'session'"
+    else:
+        cause = "is listed twice for one session"
+        listed["session"] = people.words(session_column, lambda word: label(word.removeprefix("ses-")))
+        people.refuse_any(listed["session"] == "", session_column, "is empty; every row needs one")
+        trials["session"] = dataset.table["session"]
+    people.refuse_any(listed.duplicated(), id_column, cause)
+    rows = trials.merge(listed.assign(row=listed.index), how="left")["row"]
+    if rows.isna().all():
+        sessions = ", ".join(dataset.table["session"].unique()[:4])
+        raise NeigError(f"{people.origin} lists none of the participants' sessions, which are {sessions}.")
     return rows
+
+
+def _listed_names(participants: list[str], names: pd.Series) -> dict[str, str]:
+    """Each listed participant's name in `names`: the ID, or else as a spreadsheet (7 for 007) or BIDS writes it."""
+    exact = set(names)
+    alike: dict[str, list[str]] = {}
+    for name in exact:
+        alike.setdefault(label(name.removeprefix("sub-")), []).append(name)
+    n_with_label = Counter(map(label, participants))
+    found = {}
+    for participant in participants:
+        candidates = alike.get(label(participant), [])
+        if person_key(participant) in exact:
+            found[participant] = person_key(participant)
+        elif len(candidates) == 1 and n_with_label[label(participant)] == 1:
+            found[participant] = candidates[0]
+    return found
+
+
+def _one_group_each(groups: pd.Series, participants: pd.Series, origin: str) -> pd.Series:
+    """Each person's group on all their trials, though only one of their sessions may give it."""
+    named = one_spelling(groups).mask(groups == "")
+    first = named.groupby(participants).transform("first")
+    if (differs := named.notna() & (named != first)).any():
+        trial = differs.idxmax()
+        raise NeigError(
+            f"{origin} puts participant '{participants[trial]}' in two groups, {first[trial]!r} and "
+            f"{named[trial]!r}. Correct one; or, if it does change, rename that column and use --vary."
+        )
+    return first.fillna("")
 
 
 def _agreed(own: pd.Series, listed: pd.Series, participants: pd.Series, where: str) -> pd.Series:

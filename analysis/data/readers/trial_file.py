@@ -22,6 +22,7 @@ class TrialFile:
     is_ours: bool = False  # a log, or an export of logs
     info: SessionInfo | None = None
     stored: StoredDesign | None = None
+    answers: tuple[str, ...] = ()  # the columns that were added from the session's dialog
 
     @property
     def task(self) -> Task | None:
