@@ -220,7 +220,7 @@ def population(
     Parameters
     ----------
     people
-        A row per participant, with columns such as group or age.
+        A row per participant or per session, with columns such as group or age.
     covariates
         Columns on which each parameter's mean depends.
     contrasts
@@ -375,15 +375,12 @@ def _table(given: object, name: str) -> pd.DataFrame:
 def _dataset(trials: pd.DataFrame, people: PathLike | pd.DataFrame | None = None) -> Dataset:
     """Checked again, since a script may have changed or reordered the rows."""
     dataset = from_frame(_table(trials, "trials"))
+    if isinstance(people, pd.DataFrame):
+        dataset = with_people(dataset, as_table(people, "people"))
+    elif people is not None:
+        dataset = with_people(dataset, read_table(Path(people), ID_COLUMNS))
     _warn(dataset.notes[len(trials.attrs.get("notes", ())) :])
-    if people is None:
-        return dataset
-    table = (
-        as_table(people, "people")
-        if isinstance(people, pd.DataFrame)
-        else read_table(Path(people), ID_COLUMNS)
-    )
-    return with_people(dataset, table)
+    return dataset
 
 
 def _results(
@@ -394,6 +391,7 @@ def _results(
     fitter: Fitter,
     plan: Plan,
 ) -> Results:
+    dataset = dataset.asking_for(plan.covariates)
     results = Results(*select_for(dataset, _wanted(models), parameters, vary), fitter, plan)
     _warn(results.dataset.lacking_levels())
     return results

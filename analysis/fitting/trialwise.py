@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.data.dataset import Dataset
 from analysis.fitting.estimates import Estimate
 
-# Of the columns with a role, those that a regressor needs. All the user's own are carried too.
+# Of the columns with a role, those that a regressor needs. The group and the user's own are carried too.
 _CARRIED = (
     "participant", "session", "block", "trial", "onset", "press", "reward_on", "trigger", "rt", "choice", "reward",
     "condition", "set", "offered", "forced", "shown", "confidence", "rating_on",
@@ -18,7 +18,7 @@ _CARRIED = (
 def trialwise_table(dataset: Dataset, estimates: Sequence[Estimate]) -> pd.DataFrame:
     """Values and probabilities are from before the choice; a model's own outputs come with the reward."""
     carried = [name for name in _CARRIED if name in dataset.roles]
-    others = [name for name in dataset.table.columns if name not in dataset.roles]
+    others = dataset.carried_columns
     parts = []
     for participant, candidate, vector in estimates:
         rows, trials = dataset.of(participant), dataset.trials[participant]

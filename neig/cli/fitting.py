@@ -41,9 +41,7 @@ def fit(
     set_: opt.Set = None,
     criterion: opt.Criterion = "evidence",
     vary: opt.Vary = None,
-    people: Annotated[
-        Path | None, Option(metavar="FILE", help="A row per participant: group, age, scores.")
-    ] = None,
+    people: opt.People = None,
     covariate: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Does it change the parameters?")
     ] = None,
@@ -77,23 +75,19 @@ def fit(
     hints: "Hints",
 ) -> None:
     """Fit and compare models, and write a report."""
-    from analysis.data.readers.people_file import ID_COLUMNS, with_people
     from analysis.fitting.cohort import Fitter
     from analysis.fitting.fit import FitSettings
     from analysis.fitting.workers import Workers
     from analysis.models.selection import select_for
     from analysis.studies.results import Plan, Results
-    from neig_common.table_reader import read_table
 
     varied = assignments("--vary", vary)
-    dataset = read_data(paths, hints, varied.values())
-    if people:
-        dataset = with_people(dataset, read_table(people, ID_COLUMNS))
+    covariates = [name for text in covariate or () for name in listed(text) or ()]
+    dataset = read_data(paths, hints, varied.values(), people).asking_for(covariates)
     dataset, selection = select_for(dataset, listed(models), assignments("--set", set_), varied)
     names = [
         n for text in exclude or () for n in ([text] if text in dataset.participants else listed(text) or ())
     ]
-    covariates = [name for text in covariate or () for name in listed(text) or ()]
     share = holdout_share or (0.25 if holdout else None)
     plan = Plan(
         names,
@@ -141,6 +135,7 @@ def score(
     params: opt.Params,
     models: opt.ModelFiles = None,
     vary: opt.Vary = None,
+    people: opt.People = None,
     *,
     hints: "Hints",
 ) -> None:
@@ -150,7 +145,7 @@ def score(
     from neig_common.table_writer import csv_text
 
     varied = assignments("--vary", vary)
-    dataset, table = read_data(paths, hints, varied.values()), read_table(params, estimates.LANDMARKS)
+    dataset, table = read_data(paths, hints, varied.values(), people), read_table(params, estimates.LANDMARKS)
     print(csv_text(estimates.score(*estimates.estimates_for(dataset, table, listed(models), varied))), end="")
 
 
@@ -162,6 +157,7 @@ def trialwise(
         str | None, Option(metavar="A,B", help="Only these: names, or files of your own.")
     ] = None,
     vary: opt.Vary = None,
+    people: opt.People = None,
     *,
     hints: "Hints",
 ) -> None:
@@ -173,7 +169,7 @@ def trialwise(
     from neig_common.table_writer import csv_text
 
     varied = assignments("--vary", vary)
-    dataset, table = read_data(paths, hints, varied.values()), read_table(params, LANDMARKS)
+    dataset, table = read_data(paths, hints, varied.values(), people), read_table(params, LANDMARKS)
     # A variant is known by the table that holds it.
     names, fitted = listed(models) or [], set(table.words("model"))
     others = [name for name in names if name not in fitted]

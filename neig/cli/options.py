@@ -43,6 +43,9 @@ Vary = Annotated[
     list[str] | None,
     Option(metavar="NAME=COLUMN", help="A value of the parameter for each level of the column."),
 ]
+People = Annotated[
+    Path | None, Option(metavar="FILE", help="A row per participant or per session: group, age, drug.")
+]
 Criterion = Annotated[
     Literal["evidence", "bic"], Option(help="What ranks the models: held-out evidence, or the thesis's BIC.")
 ]
