@@ -7,7 +7,8 @@ import numpy as np
 
 from analysis.data.trials import Trials
 from analysis.engine.learner import Learner
-from analysis.models.neig.ordinal import OUTPUTS, tables_of
+from analysis.models.neig.ordinal import OUTPUTS
+from analysis.models.neig.tables import whole_tables
 from neig_common.arrays import Floats
 
 
@@ -28,8 +29,9 @@ class Insight:
 
 def look_inside(learner: Learner, cases: Iterable[tuple[Floats, Trials]]) -> Insight:
     rows, distances = [], []
+    task = learner.task_view()
     for vector, trials in cases:
-        tables = learner.watch(vector, trials, tables_of)
+        tables = learner.watch(vector, trials, lambda state: whole_tables(state.tables, task))
         high, low = np.array(tables).swapaxes(0, 1)
         value = high / (high + low)
         exploitation = np.nanmean(learner.trace(vector, trials).outputs[:, OUTPUTS.index("exploitation")])

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from numba.core.errors import NumbaError
-
 from analysis.engine.compile import Function, compile_kernel, is_on_disk
 from analysis.engine.response import BLOCK
 from neig_common.errors import NeigError
@@ -36,17 +34,17 @@ class Kernels:
             if loop not in self._compiled:
                 self._compiled[loop] = self._compile(loop, more)
             self._compiled[loop](*arguments)
-        except NumbaError:
-            if len(self.modes) == 1:
-                raise
-            del self.modes[0]
-            self._compiled = {}
-            self.run(loop, arguments, more)
         except IndexError:
             raise NeigError(
                 f"The model '{self._model}' used an index past the end of an array. "
                 "Is its state large enough for a whole session?"
             ) from None
+        except Exception:  # not all of numba's refusals are errors of its own
+            if len(self.modes) == 1:
+                raise
+            del self.modes[0]
+            self._compiled = {}
+            self.run(loop, arguments, more)
 
     def _compile(self, loop: Function, more: Mapping[str, Function]) -> Function:
         """A slower mode's kernel is on disk only if the faster ones failed, so those are not tried again."""

@@ -61,9 +61,8 @@ def normalise(weights: Floats, n: int) -> None:
     total = 0.0
     for i in range(n):
         total += weights[i]
-    scale = 1 / total
     for i in range(n):
-        weights[i] *= scale
+        weights[i] *= 1 / total
 
 
 def make_bell(task: TaskView, sd: float) -> Bell:

@@ -3,7 +3,7 @@
 import numpy as np
 
 import neig
-from neig.steps import TIE, observation_noise, start_neig, update_neig, volatility, volatility_step
+from neig.steps import TIE, observation_noise, start_neig, update_neig, volatility, volatility_step, where
 
 
 def parameters(design):
@@ -26,7 +26,7 @@ def learn(state, p, task, choice, reward):
     exploits = tables.belief[choice] > 0.5 + TIE
     informational_value, _, _ = update_neig(tables, task, choice, reward, exploits)
     overturned = exploits != (tables.belief[choice] > 0.5 + TIE)
-    target = 1 - 1 / task.n_options if overturned else 0.0
+    target = where(overturned, 1 - 1 / task.n_options, 0.0)
     current[0] += p.adaptation * (target - current[0])
     return informational_value, current[0]
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from analysis.engine.compile import compile_kernel, fingerprint, placeholder
-from analysis.engine.numerics import vector_exp
+from analysis.engine.lanes import exp  # noqa: F401  (for the process that a test starts)
 
 step = placeholder("step")
 SECOND_START = """
@@ -49,11 +49,6 @@ def test_a_second_start_compiles_nothing():
     assert printed.stdout.split() == ["0", "True"]
 
 
-def test_vector_exp_agrees_with_exp():
-    compiled, x = compile_kernel(driver, {"step": vector_exp}), np.linspace(-700, 700, 5001)
-    np.testing.assert_allclose([compiled(value) for value in x], np.exp(x), rtol=2e-13)
-
-
 def test_an_array_constant_is_part_of_a_kernels_name():
     sources = [f"import numpy\nTABLE = numpy.array([{n}])\ndef step(x): return TABLE[0] * x" for n in (2, 3)]
     assert [compile_kernel(driver, {"step": step_from(source)})(5) for source in sources] == [10, 15]
@@ -61,9 +56,7 @@ def test_an_array_constant_is_part_of_a_kernels_name():
 
 @pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc", None])
 def test_an_empty_cache_file_or_no_cache_at_all_costs_only_a_compilation(tmp_path, pattern):
-    code = (
-        "from tests.analysis.test_compile import *; print(compile_kernel(driver, {'step': vector_exp})(0.0))"
-    )
+    code = "from tests.analysis.test_compile import *; print(compile_kernel(driver, {'step': exp})(0.0))"
     if pattern is None:  # as in a read-only install and home
         code = "import numba.core.caching as c; c.CacheImpl._locator_classes = []; " + code
     for _ in range(2 if pattern else 1):

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import optimize, stats
 
+import neig
 from analysis.data.trials import MISSED
 from analysis.engine.compile import compile_kernel
 from analysis.engine.likelihood import Likelihood
@@ -14,27 +15,33 @@ from analysis.fitting.estimates import estimates_of
 from analysis.fitting.fit import FitSettings, fit_one
 from analysis.fitting.holdout import holdout_scores
 from analysis.fitting.posterior import _arviz
-from analysis.fitting.slice_sampler import sample_chain
+from analysis.fitting.search.restarts import search
+from analysis.fitting.slice_sampler import sample_chains
 from analysis.fitting.workers import Workers
 from tests.support.cohorts import candidate, cohort_of, plain_trials, players, reference, slow
 
 ALONE = Fitter(workers=Workers(1))
 
 
-def beta_and_step(point, moved, context):
+def beta_and_step(point):
     """Beta(2, 5) in the first coordinate; in the second, a density that jumps to four times its height."""
     return np.log(point[0]) + 4 * np.log(1 - point[0]) + np.log(4.0) * (point[1] > 0.8)
 
 
-def two_modes(point, moved, context):
+def two_modes(point):
     near, far = (-0.5 * ((point[0] - 0.1) / 0.01) ** 2), (-0.5 * ((point[0] - 0.9) / 0.01) ** 2)
     return np.logaddexp(near, np.log(3.0) + far) - 0.5 * ((point[1] - point[0]) / 0.5) ** 2
 
 
 def draw(log_density):
-    samples, chain = np.empty((40_000, 2)), compile_kernel(sample_chain, {"log_density": log_density})
-    chain(np.array([0.5, 0.5]), 0, np.random.default_rng(0), samples, np.empty(len(samples)))
-    return samples
+    def log_densities(points, context, out):
+        for row in range(len(points)):
+            out[row] = log_density(points[row])
+
+    samples = np.empty((3, 15_000, 2))
+    chains = compile_kernel(sample_chains, {"log_densities": log_densities})
+    chains(np.full((3, 2), 0.5), 5, 0, np.random.default_rng(0), samples, np.empty(samples.shape[:2]))
+    return samples.reshape(-1, 2)
 
 
 def test_the_slice_sampler_draws_known_distributions():
@@ -141,3 +148,21 @@ def test_held_out_trials_are_scored_but_never_fitted():
     chosen = rl.learner.trace(vector, data["p01"]).probabilities[np.arange(200), data["p01"].choices]
     assert (score["n_fitted"], score["n_held_out"]) == (150, 50)
     assert score["log_likelihood"] == pytest.approx(np.log(chosen[150:]).sum())
+
+
+@pytest.mark.parametrize("jumps", [False, True])
+def test_search_finds_a_narrow_maximum_beside_a_broad_one(jumps):
+    """Only in a fiftieth of the plane does this player's value point to the choice at its fullest."""
+
+    def values(state, p, task, out):
+        broad = 0.8 - 0.3 * ((p.x - 0.3) ** 2 + (p.y - 0.3) ** 2)
+        narrow = 1 - 30 * ((p.x - 0.85) ** 2 + (p.y - 0.8) ** 2)
+        out[0] = max(broad, narrow)
+        out[1] = 0.0
+
+    parameters = [neig.Parameter("x", 0, 1), neig.Parameter("y", 0, 1)]
+    model = neig.Model("hills", parameters, lambda p, task: np.zeros(1), values, choice_rule=(), jumps=jumps)
+    likelihood = Likelihood(candidate(model).learner, plain_trials([0] * 20, 50.0))
+    for seed in range(3):
+        found = search(likelihood, np.random.default_rng(seed))
+        assert found.log_likelihood == pytest.approx(-20 * np.log1p(np.exp(-1)), abs=0.03)

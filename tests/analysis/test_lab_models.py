@@ -235,3 +235,49 @@ def test_a_parameter_that_only_start_reads_cannot_change_within_a_game():
     trials = neig.load(REFERENCE / "games" / "conditions.csv", rewards=(0, 100))
     with pytest.raises(NeigError, match="reads observation_noise only in `start`"):
         neig.fit(trials, ADAPTIVE, vary={"observation_noise": "condition"})
+
+
+TWO_RATES = DELTA.replace("out[:] = q / task.span", "for k in range(2): out[k] = q[k] / task.span").replace(
+    "p.learning_rate * (reward", "RATE * (reward"
+)
+
+
+@pytest.mark.parametrize(
+    ("rate", "width"),
+    [
+        ("neig.steps.where(reward > q[choice], p.learning_rate, 0.1)", 16),
+        ("(p.learning_rate if reward > q[choice] else 0.1)", 1),
+        ("np.array([0.1, p.learning_rate])[int(reward > q[choice])]", 1),
+    ],
+    ids=["where", "if", "allocating"],
+)
+def test_a_labs_model_runs_in_lanes_unless_it_branches(tmp_path, rate, width):
+    (path := tmp_path / "delta.py").write_text(TWO_RATES.replace("RATE", rate))
+    own, built_in = candidate(str(path)).learner, candidate("rl_dual", rate_down=0.1, initial_value=0).learner
+    trials, unit = cohort_of("rl", 1, 200)["p01"], np.random.default_rng(0).random((20, 4))
+    found, expected = (Likelihood(own, trials).many(own.space.from_unit(unit)) for own in (own, built_in))
+    np.testing.assert_allclose(found, expected, rtol=0, atol=1e-9)
+    assert own.width == width
+
+
+def test_the_tutorials_model_runs_in_lanes():
+    assert candidate(ADAPTIVE).learner.width == 16
+
+
+def test_a_step_that_reads_beta_is_fitted_rightly(tmp_path):
+    """Its values are divided by beta, so it is rl at a beta of 1 whatever its own."""
+    source = TWO_RATES.replace("RATE", "p.learning_rate").replace("/ task.span", "/ task.span / p.beta")
+    (path := tmp_path / "delta.py").write_text(source)
+    fits = Fitter(workers=Workers(1)).fit(
+        cohort_of("rl", 1, 200), [candidate(str(path)), candidate("rl", beta=1)]
+    )
+    assert np.ptp(fits.table["log_likelihood"]) < 0.01
+
+
+def test_with_no_choice_rule_the_values_are_the_log_odds():
+    trials = cohort_of("rl", 1, 200)["p01"]
+    bare = candidate(notebook_model(choice_rule=())).learner
+    assert bare.space.names == ["learning_rate"]
+    found = Likelihood(bare, trials)(bare.space.vector({"learning_rate": 0.3}))
+    assert found == pytest.approx(score_of("rl", trials, (1, 0, 0, 0.3, 0, 0)), abs=1e-9)
+    assert found > trials.chance + 5

@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,32 +13,37 @@ from analysis.data.readers.load import load_dataset
 from analysis.data.trials import MISSED, SHOWN_ALL, SHOWN_CHOSEN, SHOWN_NONE, Trials
 from analysis.engine.likelihood import Likelihood
 from analysis.models.built_in import BUILT_IN
+from analysis.models.neig.tables import whole_tables
 from analysis.models.selection import Candidate, select_for, select_model, select_models
 from analysis.studies.simulation import task_design
 from neig_common.errors import NeigError
 from schedules.distributions import RewardScale
 from schedules.task_file import load_task
-from tests.support.cohorts import REFERENCE, candidate, plain_trials, reference, slow
+from tests.support.cohorts import REFERENCE, candidate, plain_trials, reference
 
 EXPECTED = pd.read_csv(REFERENCE / "likelihoods.csv")
-MIXED = Design(("a", "b", "c"), RewardScale(min=0, max=100), None, (), (2, 3), True, True, True)
-# Each design costs a compilation. So plain trials get the thesis's two models, and any that MIXED leaves out.
-TASKS = dict.fromkeys(("nrl", "neig", "hgf", "hgf_leak"), "continuous") | {"vkf_binary": "binary"}
-CASES = [
-    (TASKS.get(name, "three-option"), name)
-    for name, model in BUILT_IN.items()
-    if name in ("nrl", "neig") or model.reason_not_default(MIXED)
-]
+# Every kind of trial at once: games of two sizes, limited offers, hidden and unchosen rewards, and two levels.
+LEVELS = (("condition", ("x", "y")),)
+MIXED = Design(("a", "b", "c"), RewardScale(min=0, max=100), None, (), (2, 3), True, True, True, LEVELS)
+PAIRS = replace(MIXED, options=("a", "b"), sizes=(2,))
+MIXED_FOR = dict.fromkeys(("hgf", "hgf_leak"), PAIRS) | {
+    "vkf_binary": replace(MIXED, rewards=RewardScale(min=0, max=1))
+}
+TRIPLES = replace(MIXED, sizes=(3,))
 
 
-def is_a_variant(name):
-    """The three forms of a hidden-state learner share their code, so one family stands for all."""
-    return name.endswith(("_full", "_ev")) and not name.startswith("gaussian")
+def mixed_design(name):
+    """The widest variety of trials that the model can take."""
+    if name.startswith("omniscient"):
+        task = load_task("three-option")
+        return replace(TRIPLES, rewards=task.rewards, task=task)
+    return MIXED_FOR.get(name) or (TRIPLES if BUILT_IN[name].reason_against(MIXED) else MIXED)
 
 
 def everything_free(model, design):
     names = Candidate(model, design, model).learner.space.names
-    return select_model(design, model, dict.fromkeys(names, "free")).learner
+    varied = dict.fromkeys(names, "condition") if design.levels else None
+    return select_model(design, model, dict.fromkeys(names, "free"), varied).learner
 
 
 def log_likelihood_of(trace, trials):
@@ -73,11 +79,36 @@ def awkward_trials(draw, design):
     )
     shown = rng.choice([SHOWN_CHOSEN, *[SHOWN_ALL, SHOWN_NONE] * design.shows_unchosen], n)
     options = tuple(design.options[:size] for size in sizes)
-    return Trials(choices, paid, games, options, offered, shown, payoffs).chosen_as(choices)
+    levels = {column: rng.integers(len(names), size=n) for column, names in design.levels}
+    return Trials(choices, paid, games, options, offered, shown, payoffs, levels).chosen_as(choices)
+
+
+def assert_lanes_equal_floats(learner, trials):
+    """Each lane has a vector of its own, and a block and a half are scored, as variants too.
+
+    Where a filter is chaotic it magnifies the last digit, so only the first trials are compared.
+    """
+    trials = trials.first(60)
+    vectors = learner.space.from_unit(
+        np.random.default_rng(len(trials)).random((24, len(learner.space.free)))
+    )
+    traces = [learner.trace(vector, trials) for vector in vectors]
+    is_exact = [trace.probabilities[trials.offered].min() > 1e-30 for trace in traces]
+    with np.errstate(divide="ignore"):
+        expected = np.array([log_likelihood_of(trace, trials) for trace in traces])
+    found = Likelihood(learner, trials).many(vectors)
+    assert learner.width == 16
+    np.testing.assert_allclose(found[is_exact], expected[is_exact], rtol=1e-8, atol=1e-9)
+    # A vector's score depends neither on its lane nor on its neighbours, nor on a pass that was remembered.
+    variants = np.array([vectors[::-1], np.where(learner.is_read_by_pass, vectors[::-1], vectors)])
+    together = Likelihood(learner, trials).many(variants)
+    np.testing.assert_array_equal(together[0], found[::-1])
+    np.testing.assert_array_equal(together[1], Likelihood(learner, trials).many(variants[1]))
 
 
 def assert_sound(learner, data):
     trials = data.draw(awkward_trials(learner.design))
+    assert_lanes_equal_floats(learner, trials)
     coordinate = st.sampled_from([0.0, 1.0]) | st.floats(0, 1)
     unit = data.draw(st.lists(coordinate, min_size=len(learner.space.free), max_size=len(learner.space.free)))
     vector = learner.space.from_unit(np.array(unit))
@@ -92,13 +123,11 @@ def assert_sound(learner, data):
     assert Likelihood(learner, played)(vector) == pytest.approx(expected, abs=1e-6)
 
 
-@pytest.mark.parametrize(
-    ("task", "model"), [slow(*case) if is_a_variant(case[1]) else case for case in CASES]
-)
+@pytest.mark.parametrize("model", ["nrl", "neig", "frequency", "bimodal_memory", "hgf_leak"])
 @settings(max_examples=25)
 @given(data=st.data())
-def test_every_model_is_sound_over_its_whole_range(task, model, data):
-    assert_sound(everything_free(model, task_design(load_task(task))), data)
+def test_models_are_sound_on_plain_trials_over_its_whole_range(model, data):
+    assert_sound(everything_free(model, task_design(load_task("continuous"))), data)
 
 
 @pytest.mark.parametrize(("n_options", "model"), [(4, "gaussian_full"), (10, "nrl")])
@@ -109,18 +138,11 @@ def test_more_options_and_negative_fractional_rewards(n_options, model, data):
     assert_sound(everything_free(model, design), data)
 
 
-@pytest.mark.parametrize(
-    "model",
-    [
-        slow(name) if is_a_variant(name) else name
-        for name, model in BUILT_IN.items()
-        if not model.reason_not_default(MIXED)
-    ],
-)
+@pytest.mark.parametrize("model", BUILT_IN)
 @settings(max_examples=15)
 @given(data=st.data())
-def test_every_model_is_sound_with_sets_offers_and_any_feedback(model, data):
-    assert_sound(everything_free(model, MIXED), data)
+def test_every_model_is_sound_with_sets_offers_levels_and_any_feedback(model, data):
+    assert_sound(everything_free(model, mixed_design(model)), data)
 
 
 @pytest.mark.parametrize("name", ["sets", "forced", "limited", "feedback", "conditions"])
@@ -136,7 +158,7 @@ def test_reference_likelihoods_of_games(name):
         found = [log_likelihood_of(learner.trace(vector, trials, compiled=False), trials)]
         if name in ("sets", "conditions") or row["model"] == "rl":
             found.append(Likelihood(learner, trials)(vector))
-        np.testing.assert_allclose(found, row["log_likelihood"], rtol=0, atol=1e-6, err_msg=row["model"])
+        np.testing.assert_allclose(found, row["log_likelihood"], rtol=0, atol=1e-9, err_msg=row["model"])
 
 
 @pytest.mark.parametrize("model", EXPECTED["model"].unique())
@@ -147,7 +169,7 @@ def test_reference_likelihoods(model):
             reference(row["task"]).trials[row["participant"]],
         )
         found = Likelihood(learner, trials)(learner.space.vector(row))
-        assert found == pytest.approx(row["log_likelihood"], abs=1e-6)
+        assert found == pytest.approx(row["log_likelihood"], abs=1e-9)
 
 
 def test_a_certain_mistake_costs_exactly_its_odds():
@@ -162,10 +184,12 @@ def test_a_reward_between_grid_points_is_spread_from_where_it_is():
     vector = learner.space.vector(
         {"beta": 1, "lapse": 0, "repetition": 0, "volatility": 0, "observation_noise": 3}
     )
-    state = learner.watch(vector, plain_trials([0], 40.5), lambda state: state)[0]
-    grid = learner.design.rewards.grid
-    assert (state.low - 1 / 89) @ grid == pytest.approx(40.5)
-    assert grid[state.high > 1 / 89][0] == 41  # halves round up
+    task = learner.task_view()
+    high, low = learner.watch(
+        vector, plain_trials([0], 40.5), lambda state: whole_tables(state.tables, task)
+    )[0]
+    assert (low - 1 / 89) @ task.grid == pytest.approx(40.5)
+    assert task.grid[high > 1 / 89][0] == 41  # halves round up
 
 
 def test_play_draws_choices_at_their_probabilities():

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.engine.compile import Function, compile_kernel, never_allocates
-from analysis.engine.numerics import vector_exp
+from analysis.engine.lanes import exp
 from analysis.fitting.evidence.draws import Draws, Normal
 from neig_common.arrays import Floats, Ints
 
@@ -150,7 +150,7 @@ def _fill_moments(
         for s in range(n):
             top = max(top, weights[s])
         for s in range(n):
-            weights[s] = vector_exp(max(weights[s] - top, -100.0))
+            weights[s] = exp(max(weights[s] - top, -100.0))
             total, squares = total + weights[s], squares + weights[s] ** 2
         log_evidence[i], effective_size[i] = top + math.log(total / n) - constant, total**2 / squares
         for j in range(2 * d):

@@ -128,7 +128,7 @@ def sample_population(
     pairs = [pair for text in contrasts if (pair := find_contrast(text, space.free_names))]
     structure = Structure.of(space.free_names, predictors.matrix, pairs, blind)
     start = space.to_probit(np.array([estimates[name] for name in cohort]), margin=0.02)
-    n_rule = int((space.free < space.n_rule).sum())
+    n_rule = 0
     chains = [
         Chain(structure, start, n_rule, generator(seed, "hierarchy", candidate.learner.name, k))
         for k in range(N_CHAINS)

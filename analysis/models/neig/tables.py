@@ -59,6 +59,20 @@ def high_and_low(tables: Tables, task: TaskView, reward: float) -> tuple[float, 
     return 1 / n + tables.scale[0] * high, 1 / n + tables.scale[0] * low
 
 
+def whole_tables(tables: Tables, task: TaskView) -> Floats:
+    """Every entry of uncompiled tables, with shape (table, grid point)."""
+    n = len(task.grid)
+    # By point, the sum of the nodes that `_height_at` would visit.
+    ranges = np.zeros((2, n))
+    nodes = np.arange(1, n + 1)
+    while nodes.any():
+        ranges += tables.ranges[:, nodes]
+        nodes &= nodes - 1
+    learned = tables.kernels.written + np.array([ranges[HIGH], ranges[LOW, ::-1]])
+    whole: Floats = 1 / n + tables.scale[0] * learned
+    return whole
+
+
 def mean_reward(tables: Tables, task: TaskView, table: int) -> float:
     scale = tables.scale[0]
     return float((task.mid + scale * tables.sums[table, _MOMENT]) / (1 + scale * tables.sums[table, _TOTAL]))
