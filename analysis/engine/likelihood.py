@@ -12,6 +12,8 @@ from analysis.engine.response import BLOCK
 from analysis.engine.scoring_loop import ScoringArrays, score_vectors
 from neig_common.arrays import Floats, Ints
 
+_REMEMBERED_BLOCKS = 4  # so a call of no more rows may be repeated with other responses, at little cost
+
 
 class Likelihood:
     """All that the search, the evidence and the chains know of a model. It keeps buffers, so it serves one thread."""
@@ -24,8 +26,8 @@ class Likelihood:
         answers = pack_answers(cohort, space, learner.response)
         self.n_scored: Ints = answers.bounds[:, -1] - answers.bounds[:, 0]  # by participant
         read = np.flatnonzero(learner.is_read_by_pass)
-        notes = aligned_zeros(self.n_scored.max(), learner.response.n_notes(learner.design), BLOCK)
-        memory = (notes, read, np.full((BLOCK, 1 + len(read)), np.nan))
+        notes = aligned_zeros(_REMEMBERED_BLOCKS, self.n_scored.max(), learner.response.n_notes(learner.design), BLOCK)
+        memory = (notes, read, np.full((_REMEMBERED_BLOCKS, BLOCK, 1 + len(read)), np.nan))
         # Compiled code may call `score_vectors` with these itself.
         self.arrays: ScoringArrays = (learner.task, tuple(games), (answers.facts, answers.bounds), memory)
 

@@ -38,15 +38,15 @@ N_RESPONSE_PARAMETERS: int = placeholder("n_response_parameters")
 WIDTH: int = placeholder("width")  # vectors that the learner runs at once: a block, or one
 
 Answers = tuple[Floats, Ints]  # those of `PackedAnswers`
-# The notes of the last pass; the places in a vector that a pass reads; and for each lane of the last pass, its
-# participant and then those parameters.
+# The notes of the last few passes, a block to a slot; the places in a vector that a pass reads; and for each slot
+# and lane, its participant and then those parameters.
 Memory = tuple[Floats, Ints, Floats]
 ScoringArrays = tuple[TaskArrays, GameArrays, Answers, Memory]
 
 
 def score_vectors(vectors: Floats, people: Ints, arrays: ScoringArrays, out: Floats) -> None:
     """Score `vectors`, of shape (variant, row, parameter), for each row's participant. `out` is flat."""
-    task, game_arrays, answers, (notes, read, remembered) = arrays
+    task, game_arrays, answers, (kept_notes, read, kept_lanes) = arrays
     layout = task[2]
     games = PackedGames(*game_arrays)
     learner_table = np.empty((len(layout), layout.shape[1], WIDTH), np.float64)
@@ -54,12 +54,14 @@ def score_vectors(vectors: Floats, people: Ints, arrays: ScoringArrays, out: Flo
     columns = np.empty(N_COLUMNS, np.float64)
     totals = np.empty(BLOCK, np.float64)
     first = 0
+    slot = 0
     while first < len(people):
         person = people[first]
         facts = answers[0][answers[1][person, 0] :]
         end = first + 1
         while end < min(first + BLOCK, len(people)) and people[end] == person:
             end += 1
+        notes, remembered = kept_notes[slot], kept_lanes[slot]
         for variant in range(len(vectors)):
             block = vectors[variant][first:end]
             for lane in range(0, len(block), WIDTH):
@@ -77,6 +79,8 @@ def score_vectors(vectors: Floats, people: Ints, arrays: ScoringArrays, out: Flo
             for lane in range(len(block)):
                 out[variant * len(people) + first + lane] = totals[lane]
         first = end
+        # A long call would overwrite its own passes anyway, and one slot stays in the processor's cache.
+        slot = (slot + 1) % len(kept_notes) if len(people) <= len(kept_notes) * BLOCK else 0
 
 
 @never_allocates

@@ -66,4 +66,4 @@ def _write_vectors(
 
 def _share_of_range(coordinate: float) -> float:
     t = 2 * coordinate - 1
-    return 1 / (1 + exp(-(3 * t + 2.5 * t**3 + 27 * t**19)))
+    return 1 / (1 + exp(-(3.5 * t + 5 * t**3 + 24 * t**23)))

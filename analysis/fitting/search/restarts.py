@@ -2,7 +2,7 @@
 
 A round is a run of differential evolution where the likelihood jumps, and a race of ascents where it is smooth.
 
-The restart rule: the first round starts anywhere, and each later one in a random box or, every other time where
+The restart rule: the first round starts anywhere, and each later one in a random corner or, every other time where
 the likelihood jumps, around a contender. Contenders are the distinct maxima found so far that come near the best,
 and each makes it likelier that a higher one is still unseen. So the search makes a set number of rounds for each
 contender, up to five: more if the learner has many parameters or the session is short.
@@ -10,6 +10,7 @@ contender, up to five: more if the learner has many parameters or the session is
 
 from dataclasses import dataclass
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,18 +19,18 @@ from analysis.engine.response import BLOCK
 from analysis.fitting.search.ascent import climb
 from analysis.fitting.search.evolution import evolve
 from analysis.fitting.search.landscape import LOWEST, Landscape, Peaks
+from analysis.fitting.search.starts import draw_starts
 from neig_common.arrays import Floats
 
-_CONTENDING = 1.5  # nats below the best
+_CONTENDING = 1.3  # nats below the best
 _DISTINCT = 0.1  # nats between maxima that count as two
 _MAX_CONTENDERS = 5
 _TOLERANCE = 0.002  # nats by which a run may end short of its own peak
 _ROUGH_TOLERANCE = 0.3
 _LONG = 480  # scored trials. A shorter session has more maxima and costs less, so it gets more effort,
 _MAX_SHORTNESS = 3.0  # up to this many times as much.
-_CONFINED = 0.7  # the share of the coordinates that a random box narrows,
-_BOX_SIDE = 0.45  # to this much of their range
-_NEIGHBOURHOOD = (0.04, 0.14)  # the least and the greatest side of the box around a contender
+_CONFINED = 0.55  # the share of the coordinates that a corner confines to one end
+_NEIGHBOURHOOD = (0.06, 0.18)  # the least and the greatest side of the box around a contender
 _NEAR_BOUND = 1e-3  # of a parameter's range
 
 
@@ -48,51 +49,54 @@ def search(likelihood: Likelihood, rng: np.random.Generator, thorough: bool = Tr
     landscape = Landscape(likelihood)
     jumps = likelihood.learner.model.jumps and landscape.n_costly > 0
     shortness = float(np.clip(_LONG / max(likelihood.n_scored[0], 1), 1, _MAX_SHORTNESS if thorough else 1))
-    n_starts, rounds_each = _effort(landscape.n_costly, jumps, shortness)
+    effort = _effort(landscape.n_costly, jumps, shortness)
     tolerance = _TOLERANCE if thorough else _ROUGH_TOLERANCE
     n_coordinates = len(landscape.is_cheap)
     peaks = Peaks(np.empty((0, n_coordinates)), np.empty(0))
     low, high = np.zeros(n_coordinates), np.ones(n_coordinates)
     for n_rounds in count(1):
-        starts = rng.uniform(low, high, (n_starts, n_coordinates))
+        starts = draw_starts(landscape, low, high, effort.n_starts, rng)
         if jumps:
             found = evolve(landscape, starts, peaks.heights.max(initial=LOWEST), tolerance, rng)
         else:
-            found = climb(landscape, starts, tolerance, rng)
+            found = climb(landscape, starts, tolerance)
         peaks = _best_first(peaks, found)
         contenders = _contenders(peaks)
-        if not thorough or n_rounds >= rounds_each * min(len(contenders), _MAX_CONTENDERS):
+        if not thorough or n_rounds >= effort.rounds_each * min(len(contenders), _MAX_CONTENDERS):
             break
-        is_local = jumps and n_rounds % 2 == 0
-        low, high = _box_around(rng.choice(contenders), rng) if is_local else _random_box(n_coordinates, rng)
+        if jumps and n_rounds % 2 == 0:
+            low, high = _box_around(rng.choice(contenders), rng)
+        else:
+            low, high = _random_corner(n_coordinates, effort.corner_side, rng)
     vector = _onto_bounds(likelihood, landscape.vectors(peaks.points[None, :1])[0, 0])
     return Maximum(vector, likelihood(vector), float(np.ptp(peaks.heights[:2])))
 
 
-def _effort(n_costly: int, jumps: bool, shortness: float) -> tuple[int, float]:
-    """The starts in a round, and the rounds for each contender, given the learner's free parameters.
+class _Effort(NamedTuple):
+    n_starts: int  # in a round
+    rounds_each: float  # for each contender
+    corner_side: float
 
-    Maxima multiply with each parameter. These formulas were tuned on the first 30 people of Lee et al. (2023).
-    """
-    n = min(n_costly, 5)
+
+def _effort(n_costly: int, jumps: bool, shortness: float) -> _Effort:
+    """Maxima multiply with each of the learner's free parameters. Tuned on 60 people of Lee et al. (2023)."""
     if jumps:
-        return BLOCK * round(1.3 * n_costly), max(2.0, shortness * (1 + 0.6 * min(n, 3) ** 2))
-    n_blocks = max(1, round(shortness / 3 * (1, 2, 3, 4, 5, 12)[n]))
-    return BLOCK * n_blocks, shortness
+        n_blocks = min(round(1.4 * n_costly), 4)
+        return _Effort(BLOCK * n_blocks, max(2.0, shortness * (0.6 + 0.4 * min(n_costly, 3) ** 2)), 0.7)
+    n_blocks = (1, 2, 3, 4, 5, 12)[min(n_costly, 5)]
+    return _Effort(BLOCK * n_blocks, shortness, 0.37)
 
 
-def _random_box(n_coordinates: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Its lowest and highest corner. Starting in a box keeps a run from the broadest maximum, which draws most."""
-    sides = np.where(rng.random(n_coordinates) < _CONFINED, _BOX_SIDE, 2.0)
-    return _box(rng.random(n_coordinates), sides)
+def _random_corner(n_coordinates: int, side: float, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """A box's lower and upper ends. Starting in it keeps a run from the broadest maximum, which draws most."""
+    is_confined = rng.random(n_coordinates) < _CONFINED
+    is_high = rng.random(n_coordinates) < 0.5
+    return np.where(is_confined & is_high, 1 - side, 0.0), np.where(is_confined & ~is_high, side, 1.0)
 
 
 def _box_around(contender: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    return _box(contender, np.exp(rng.uniform(*np.log(_NEIGHBOURHOOD))))
-
-
-def _box(centre: Floats, sides: Floats) -> tuple[Floats, Floats]:
-    return np.maximum(centre - sides / 2, 0), np.minimum(centre + sides / 2, 1)
+    side = np.exp(rng.uniform(*np.log(_NEIGHBOURHOOD)))
+    return np.maximum(contender - side / 2, 0), np.minimum(contender + side / 2, 1)
 
 
 def _contenders(peaks: Peaks) -> Floats:
