@@ -26,7 +26,9 @@ class Likelihood:
         answers = pack_answers(cohort, space, learner.response)
         self.n_scored: Ints = answers.bounds[:, -1] - answers.bounds[:, 0]  # by participant
         read = np.flatnonzero(learner.is_read_by_pass)
-        notes = aligned_zeros(_REMEMBERED_BLOCKS, self.n_scored.max(), learner.response.n_notes(learner.design), BLOCK)
+        notes = aligned_zeros(
+            _REMEMBERED_BLOCKS, self.n_scored.max(), learner.response.n_notes(learner.design), BLOCK
+        )
         memory = (notes, read, np.full((_REMEMBERED_BLOCKS, BLOCK, 1 + len(read)), np.nan))
         # Compiled code may call `score_vectors` with these itself.
         self.arrays: ScoringArrays = (learner.task, tuple(games), (answers.facts, answers.bounds), memory)

@@ -100,6 +100,7 @@ def code_fingerprint() -> str:
     sources = [
         *folder.rglob("*.py"),
         *(folder.parent / "engine").glob("*.py"),
+        *(folder.parent / "responses").glob("*.py"),
         folder.parent / "data" / "trials.py",
     ]
     return fingerprint([path.read_bytes() for path in sorted(sources)])

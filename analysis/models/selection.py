@@ -15,8 +15,8 @@ from analysis.engine.learner import Learner
 from analysis.engine.model import Model
 from analysis.engine.space import Overrides, base_name
 from analysis.models.built_in import BUILT_IN
-from analysis.models.custom.loading import LabModel, explaining, read_models
 from analysis.models.custom.checks import check_levels, check_model
+from analysis.models.custom.loading import LabModel, explaining, read_models
 from analysis.responses.softmax import SOFTMAX
 from neig_common.errors import NeigError, suggest
 from neig_common.tables import column_name

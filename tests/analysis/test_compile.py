@@ -3,7 +3,6 @@ import subprocess
 import sys
 from types import ModuleType
 
-import numpy as np
 import pytest
 
 from analysis.engine.compile import compile_kernel, fingerprint, placeholder

@@ -1,4 +1,5 @@
 import numpy as np
+
 from analysis.engine.likelihood import Likelihood
 
 

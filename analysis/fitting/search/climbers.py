@@ -123,7 +123,9 @@ def _update_inverse(inverse: Floats, step: Floats, slope: Floats, change: Floats
         factor = 1 + scale * _dot(change, scratch) / bend
         for j in range(d):
             for k in range(d):
-                correction = factor * step[j] * step[k] - scale * (step[j] * scratch[k] + scratch[j] * step[k])
+                correction = factor * step[j] * step[k] - scale * (
+                    step[j] * scratch[k] + scratch[j] * step[k]
+                )
                 inverse[j, k] = scale * inverse[j, k] + correction * (1 / bend)
     elif _dot(step, step) > 0:  # the slope steepens, so a bolder step will pay
         for j in range(d):

@@ -14,7 +14,7 @@ from analysis.engine.lanes import exp
 from analysis.engine.response import BLOCK
 from analysis.fitting.search.climbers import Climbers
 from analysis.fitting.search.landscape import Landscape, Peaks
-from neig_common.arrays import Bools, Floats, Ints
+from neig_common.arrays import Bools, Floats
 
 _GENERATIONS = 32  # for each costly coordinate
 _FIRST_STEPS = 7  # that each member climbs at the start
@@ -31,7 +31,9 @@ _WANDER_DECADES = (-3.2, -1.4)
 _KIND, _SIZE, _ONE, _OTHER, _FIRST_COORDINATE = range(5)  # what each of a rival's random numbers decides
 
 
-def evolve(landscape: Landscape, starts: Floats, mark: float, tolerance: float, rng: np.random.Generator) -> Peaks:
+def evolve(
+    landscape: Landscape, starts: Floats, mark: float, tolerance: float, rng: np.random.Generator
+) -> Peaks:
     """One peak, from a population that begins at `starts`, of shape (member, coordinate).
 
     The run ends once it cannot hope to gain `tolerance` nats, or to pass `mark`, the best height so far.

@@ -8,8 +8,8 @@ from analysis.data.design import Design
 from analysis.engine.lanes import any_lane
 from analysis.engine.parameters import Params, observation_noise
 from analysis.engine.toolkit import TaskView, grid_index
-from analysis.models.reward_tables import RewardTables, add_reward, change_kernel, entries, make_tables
 from analysis.models.hidden_state.inference import RewardModel, starting_ramps
+from analysis.models.reward_tables import RewardTables, add_reward, change_kernel, entries, make_tables
 from neig_common.arrays import Floats
 
 _UNKNOWN = "it needs the true distributions, which only a task with one fixed set of them gives"

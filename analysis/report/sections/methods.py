@@ -44,8 +44,8 @@ def methods_section(results: Results) -> Section:
 def _search(results: Results) -> str:
     if (settings := results.fitter.settings).method == "search":
         return (
-            "differential evolution over the learner's parameters, with Newton steps for the choice "
-            "rule, in several independent runs"
+            "many quasi-Newton ascents from random starts or, where the likelihood jumps, restarted "
+            "differential evolution"
         )
     return (
         f"three slice-sampling chains of {settings.samples:,} samples from random starts, under a prior flat on "
@@ -71,8 +71,7 @@ def _models(results: Results) -> list[str]:
         if c.learner.name != name
     ]
     return [
-        "Choices followed a softmax (beta) over the options on offer, with a lapse rate and a bias "
-        "to repeat the last choice, unless fixed.",
+        *dict.fromkeys(candidate.learner.response.description for candidate in results.candidates.values()),
         *variants,
         *[f"These were fixed: {'; '.join(f'{what} in {join(names)}' for what, names in fixed.items())}."]
         * bool(fixed),
