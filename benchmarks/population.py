@@ -19,7 +19,7 @@ from analysis.fitting.fit import FitSettings
 from analysis.fitting.population.effects import quantities
 from analysis.fitting.population.hierarchical import MAX_ROUNDS, sample_population
 from analysis.fitting.population.predictors import Predictors
-from analysis.fitting.population.structure import Structure
+from analysis.fitting.population.model import Structure
 from analysis.fitting.workers import Workers
 from analysis.models.selection import select_for
 from analysis.studies.simulation import blank_cohort

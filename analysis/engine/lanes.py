@@ -134,18 +134,18 @@ def _repeated(builder: ir.IRBuilder, value: ir.Value, width: int) -> ir.Value:
     return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), width), None))
 
 
-@lower_cast(types.Number, Lanes)
-@lower_cast(types.Boolean, Lanes)
+@lower_cast(types.Number, Lanes)  # type: ignore[untyped-decorator]
+@lower_cast(types.Boolean, Lanes)  # type: ignore[untyped-decorator]
 def _number_to_lanes(context: Any, builder: ir.IRBuilder, old: types.Type, new: Lanes, value: Any) -> Any:
     return _repeated(builder, context.cast(builder, value, old, types.float64), new.width)
 
 
-@lower_cast(types.Boolean, Mask)
+@lower_cast(types.Boolean, Mask)  # type: ignore[untyped-decorator]
 def _truth_to_mask(context: Any, builder: ir.IRBuilder, old: types.Type, new: Mask, value: Any) -> Any:
     return _repeated(builder, value, new.width)
 
 
-@lower_cast(Mask, Lanes)
+@lower_cast(Mask, Lanes)  # type: ignore[untyped-decorator]
 def _mask_to_lanes(context: Any, builder: ir.IRBuilder, old: Mask, new: Lanes, value: Any) -> Any:
     return Arithmetic(builder, context.get_value_type(new)).select(value, 1.0, 0.0)
 

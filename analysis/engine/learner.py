@@ -142,10 +142,11 @@ class Learner:
         """The `p` of the pass. It lacks the response's parameters that no step mentions, so none is read unseen."""
         steps = (*self.model.steps.values(), self.response.note)
         unread = set(self.space.response_dtype.names or ()).difference(*map(names_reached, steps))
-        fields = {
+        fields: Any = {
             name: field for name, field in (self.space.dtype.fields or {}).items() if name not in unread
         }
-        return np.dtype(fields)
+        dtype: np.dtype = np.dtype(fields)
+        return dtype
 
     def _shared_bindings(self) -> dict[str, Any]:
         model, design = self.model, self.design

@@ -101,7 +101,7 @@ def _pass_over_game(
     first = games.bounds[game]
     for t in range(np.uint64(first), np.uint64(games.bounds[game + 1])):  # unsigned: no test for wrap-around
         p = parameters_on(table, games, t, task)
-        follow_level(state, p, task, games, np.int64(t), first)
+        follow_level(state, p, task, games, np.int64(t), first)  # type: ignore[arg-type]
         values(state, p, task, v)
         if games.slots[t] != NOT_SCORED:
             slot = np.uint64(games.slots[t])

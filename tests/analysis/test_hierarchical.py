@@ -7,23 +7,15 @@ import neig
 from analysis.data.readers.loaded import from_frame
 from analysis.data.readers.people_file import with_people
 from analysis.fitting.cohort import Fitter
-from analysis.fitting.population.chain import Chain
+from analysis.fitting.population.mcmc import Chain
 from analysis.fitting.population.hierarchical import fit_hierarchy
 from analysis.fitting.population.predictors import Predictors
-from analysis.fitting.population.structure import Structure
+from analysis.fitting.population.model import Structure
 from analysis.fitting.posterior import summarise
 from analysis.fitting.workers import Workers
 from analysis.models.selection import select_for
 from neig_common.tables import as_table
 from tests.support.cohorts import candidate, cohort_of
-
-
-def likelihood_of(function):
-    def likelihood(people, rule_only):
-        return function(people)
-
-    likelihood.keep = lambda accepted: None
-    return likelihood
 
 
 def assert_moments(draws, grid, density, tolerance):
@@ -35,7 +27,7 @@ def assert_moments(draws, grid, density, tolerance):
 
 
 def test_the_chain_finds_a_posterior_known_by_quadrature():
-    """The likelihood is a box, so that no surrogate fits it."""
+    """The likelihood is a box, so that no guide fits it."""
     observed = np.array([[-0.4], [0.9], [1.4], [0.2], [2.0], [0.6]])
     mean, sd = np.meshgrid(np.linspace(-3, 4, 300), np.linspace(0.001, 4, 300))
     inside = np.diff([stats.norm.cdf(observed[..., None] + edge, mean, sd) for edge in (-0.8, 0.8)], axis=0)[
@@ -44,9 +36,9 @@ def test_the_chain_finds_a_posterior_known_by_quadrature():
     density = (0.02 + 0.98 * inside).prod(axis=0) * stats.norm.pdf(mean) * stats.halfnorm.pdf(sd)
 
     structure = Structure.of(["x"], np.ones((6, 1)))
-    chain = Chain(structure, observed, 1, np.random.default_rng(0))
+    chain = Chain(structure, observed, np.random.default_rng(0))
     means, sds, _ = structure.split(
-        chain.run(likelihood_of(lambda z: np.log(0.02 + 0.98 * (abs(z - observed) < 0.8))[:, 0]), 15_000)[0]
+        chain.run(lambda z: np.log(0.02 + 0.98 * (abs(z[..., 0] - observed) < 0.8)), 15_000)[0]
     )
     assert_moments(means, mean, density, 0.025)
     assert_moments(sds, sd, density, 0.025)
@@ -62,9 +54,9 @@ def test_slopes_and_a_correlation_agree_with_weighted_draws_from_the_prior():
     density = np.exp(-0.5 * squares / (a * b - c**2)) * (a * b - c**2) ** -2.5
 
     structure = Structure.of(["x[a]", "x[b]"], predictors)
-    chain = Chain(structure, observed, 1, rng)
+    chain = Chain(structure, observed, rng)
     found = structure.split(
-        chain.run(likelihood_of(lambda z: -0.5 * (((z - observed) / noise) ** 2).sum(axis=1)), 12_000)[0]
+        chain.run(lambda z: -0.5 * (((z - observed[:, None]) / noise) ** 2).sum(axis=2), 12_000)[0]
     )
     assert_moments(found[0][:, 1, 1], coefficients[:, 1, 1], density, 0.03)
     assert_moments(found[1][:, 0], sds[:, 0], density, 0.03)

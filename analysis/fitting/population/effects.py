@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis.engine.space import Space, base_name
 from analysis.fitting.population.predictors import Predictors
-from analysis.fitting.population.structure import Structure
+from analysis.fitting.population.model import Structure
 from neig_common.arrays import Floats
 
 Contrast = tuple[str, str]

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.trials import Trials
+from analysis.engine.likelihood import Likelihood
 from analysis.fitting.cohort import describe_scale
 from analysis.fitting.estimates import estimates_of
-from analysis.fitting.population.chain import Chain
+from analysis.fitting.population.mcmc import Chain
 from analysis.fitting.population.effects import Quantity, find_contrast, quantities
-from analysis.fitting.population.likelihood import RememberingLikelihood
 from analysis.fitting.population.predictors import Predictors
-from analysis.fitting.population.structure import Structure
+from analysis.fitting.population.model import Structure
 from analysis.fitting.posterior import Summary, summarise
 from analysis.fitting.workers import Workers
 from analysis.models.selection import Candidate
@@ -128,9 +128,8 @@ def sample_population(
     pairs = [pair for text in contrasts if (pair := find_contrast(text, space.free_names))]
     structure = Structure.of(space.free_names, predictors.matrix, pairs, blind)
     start = space.to_probit(np.array([estimates[name] for name in cohort]), margin=0.02)
-    n_rule = 0
     chains = [
-        Chain(structure, start, n_rule, generator(seed, "hierarchy", candidate.learner.name, k))
+        Chain(structure, start, generator(seed, "hierarchy", candidate.learner.name, k))
         for k in range(N_CHAINS)
     ]
 
@@ -171,7 +170,14 @@ def _run_to_convergence(
 def _run(
     chain: Chain, candidate: Candidate, cohort: list[Trials], n_rounds: int
 ) -> tuple[Chain, Floats, Floats]:
-    return chain, *chain.run(RememberingLikelihood(candidate.learner, cohort), n_rounds)
+    likelihood = Likelihood(candidate.learner, cohort)
+
+    def at_points(points: Floats) -> Floats:
+        n_people, n_candidates, n_parameters = points.shape
+        vectors = candidate.learner.space.from_probit(points.reshape(-1, n_parameters))
+        return likelihood.many(vectors, np.arange(n_people).repeat(n_candidates)).reshape(n_people, n_candidates)
+
+    return chain, *chain.run(at_points, n_rounds)
 
 
 def _people(candidate: Candidate, cohort: Mapping[str, Trials], posterior: Posterior) -> pd.DataFrame:

@@ -59,9 +59,9 @@ def _write_vectors(
                 out[variant, row, i] = out[0, row, i] if variant else defaults[i]
             for j in range(len(free)):
                 if variant == 0 or points[variant, row, j] != points[0, row, j]:
-                    i = np.uint64(free[j])
-                    value = origin[i] + width[i] * _share_of_range(points[variant, row, j])
-                    out[variant, row, i] = exp(value) if is_log[i] else value
+                    place = np.uint64(free[j])
+                    value = origin[place] + width[place] * _share_of_range(points[variant, row, j])
+                    out[variant, row, place] = exp(value) if is_log[place] else value
 
 
 def _share_of_range(coordinate: float) -> float:

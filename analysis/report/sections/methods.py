@@ -117,6 +117,6 @@ def _population(results: Results) -> list[str]:
         "Hierarchical estimates came from normal populations on the probit of each parameter's "
         f"range{covariates}, with "
         "N(0, 1) priors on means and slopes, half-normal(1) on SDs, and a flat one on correlations.",
-        f"{N_CHAINS} Metropolis-within-Gibbs chains ran until R-hat was under {MAX_R_HAT} and the "
+        f"{N_CHAINS} ensemble Markov chains ran until R-hat was under {MAX_R_HAT} and the "
         f"effective sample size over {MIN_ESS}{failed}.",
     ]

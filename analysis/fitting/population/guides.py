@@ -1,0 +1,155 @@
+"""A guess at each person's posterior that follows the population as it moves.
+
+A normal curve stands in for each person's likelihood, as a *site* does in expectation propagation (Minka 2001).
+Times the population's normal, it gives that person's *guide*. A point's *offset* is its place within the guide, in
+the guide's own SDs. Where the data say much, the guide stays put as the population moves; where they say little,
+it moves along (the partial non-centring of Papaspiliopoulos, Roberts and Sköld 2007).
+
+A poor guide only slows the chain: the weights are exact whatever it is.
+"""
+
+from functools import cache
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from analysis.engine.compile import Function, compile_kernel, never_allocates
+from analysis.fitting.population.model import (
+    Structure,
+    StructureArrays,
+    log_prior,
+    squared_distance,
+    write_normal,
+)
+from analysis.fitting.population.triangles import cholesky, invert_lower, log_determinant
+from neig_common.arrays import Floats
+
+
+class Sites(NamedTuple):
+    """Each person's likelihood at z is taken as exp(pull·z − ½ z·curvature·z)."""
+
+    curvatures: Floats  # (person, parameter, parameter)
+    pulls: Floats  # (person, parameter)
+
+    @classmethod
+    def flat(cls, n_people: int, n_parameters: int) -> Self:
+        return cls(np.zeros((n_people, n_parameters, n_parameters)), np.zeros((n_people, n_parameters)))
+
+
+class Guides:
+    """Everyone's guide under one population: point = centre + offset @ factor."""
+
+    def __init__(self, population: Floats, structure: Structure, sites: Sites) -> None:
+        n, d = sites.pulls.shape
+        self.population = population
+        self.means = np.empty((n, d))
+        self.whitener = np.empty((d, d))
+        self.centres = np.empty((n, d))
+        self.factors = np.empty((n, d, d))
+        self._arrays = (self.means, self.whitener, self.centres, self.factors)
+        # The log prior, and what the people's densities share: NaN if the population is impossible.
+        self.log_density: float = _kernels()[0](population, tuple(structure), *sites, *self._arrays)
+
+    def place(self, offsets: Floats) -> tuple[Floats, Floats]:
+        """The points at `offsets`, of shape (person, candidate, parameter), and their log densities.
+
+        Those are under the population, and lack what `log_density` holds.
+        """
+        points = np.empty_like(offsets)
+        log_densities = np.empty(offsets.shape[:2])
+        _kernels()[1](offsets, *self._arrays, points, log_densities)
+        return points, log_densities
+
+    def offsets_of(self, people: Floats) -> Floats:
+        """Both have shape (person, parameter)."""
+        offsets = people - self.centres
+        _kernels()[2](self.factors, offsets)
+        return offsets
+
+    def matching(self, means: Floats, covariances: Floats) -> Sites:
+        """The sites whose guides would have these moments, which are those of each person's offsets."""
+        centres = self.centres + np.einsum("ij,ijk->ik", means, self.factors)
+        whitened = self.factors @ self.whitener.T
+        variances, axes = np.linalg.eigh(whitened.mT @ covariances @ whitened)
+        # A guide may be no wider than the population, or a wider population would leave it with no variance.
+        gains = np.maximum(1 / variances - 1, 0)
+        axes = self.whitener.T @ axes
+        curvatures = axes * gains[:, None] @ axes.mT
+        precision = self.whitener.T @ self.whitener
+        return Sites(curvatures, np.einsum("ijk,ik->ij", curvatures, centres) + (centres - self.means) @ precision)
+
+
+@cache
+def _kernels() -> tuple[Function, ...]:
+    return tuple(compile_kernel(loop, {}) for loop in (_write_guides, _write_points, _standardise))
+
+
+@never_allocates
+def _write_guides(
+    population: Floats,
+    structure: StructureArrays,
+    curvatures: Floats,
+    pulls: Floats,
+    means: Floats,
+    whitener: Floats,
+    centres: Floats,
+    factors: Floats,
+) -> float:
+    write_normal(population, structure, means, whitener)
+    n, d = means.shape
+    total = log_prior(population, structure) + n * log_determinant(whitener)
+    for i in range(n):
+        factor, centre = factors[i], centres[i]
+        for j in range(d):
+            centre[j] = pulls[i, j]
+            for k in range(d):
+                precision = 0.0
+                for m in range(max(j, k), d):
+                    precision += whitener[m, j] * whitener[m, k]
+                factor[j, k] = precision + curvatures[i, j, k] if k <= j else 0.0
+                centre[j] += precision * means[i, k]
+        cholesky(factor)
+        invert_lower(factor)
+        total += log_determinant(factor)  # the Jacobian from offsets to points
+        # Multiply by the covariance, factorᵀ·factor, in place.
+        for j in range(d - 1, -1, -1):
+            centre[j] *= factor[j, j]
+            for k in range(j):
+                centre[j] += factor[j, k] * centre[k]
+        for k in range(d):
+            centre[k] *= factor[k, k]
+            for j in range(k + 1, d):
+                centre[k] += factor[j, k] * centre[j]
+    return total
+
+
+@never_allocates
+def _write_points(
+    offsets: Floats,
+    means: Floats,
+    whitener: Floats,
+    centres: Floats,
+    factors: Floats,
+    points: Floats,
+    log_densities: Floats,
+) -> None:
+    n, n_candidates, d = offsets.shape
+    for i in range(n):
+        for c in range(n_candidates):
+            for k in range(d):
+                value = centres[i, k]
+                for j in range(k, d):
+                    value += offsets[i, c, j] * factors[i, j, k]
+                points[i, c, k] = value
+            log_densities[i, c] = -0.5 * squared_distance(points[i, c], means[i], whitener)
+
+
+@never_allocates
+def _standardise(factors: Floats, gaps: Floats) -> None:
+    """Turn gaps from the guides' centres into offsets, in place."""
+    n, d = gaps.shape
+    for i in range(n):
+        for k in range(d - 1, -1, -1):
+            for j in range(k + 1, d):
+                gaps[i, k] -= gaps[i, j] * factors[i, j, k]
+            gaps[i, k] /= factors[i, k, k]
