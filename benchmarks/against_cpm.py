@@ -5,14 +5,18 @@ cpm-toolbox is under the AGPL, so it is no dependency of ours. Install it for th
     uv run --with cpm-toolbox python benchmarks/against_cpm.py
 """
 
+import math
 import time
 import warnings
 
+import numba
 import numpy as np
 import pandas as pd
 from cpm.generators import Parameters, SessionWrapper, Value
 from cpm.optimisation import FminBound
 
+from analysis.data.trials import Trials
+from analysis.engine.learner import Learner
 from analysis.engine.likelihood import Likelihood
 from analysis.fitting.search.restarts import search
 from analysis.models.selection import select_model
@@ -20,20 +24,40 @@ from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import blank_cohort
 from schedules.task_file import load_task
 
-N_PLAYERS = 20
-MAX_STARTS = {"rl": 16, "neig": 32}
+N_PLAYERS = 40
+MAX_STARTS = 16
 RELIABLE = 0.1  # nats from the best that either tool found
 
 
-def cpm_starts(likelihood: Likelihood, n_starts: int) -> tuple[np.ndarray, float]:
-    """Each random start's maximum, and the seconds that one takes. It gets our own compiled likelihood."""
-    space = likelihood.learner.space
-    names = space.free_names
+@numba.njit
+def rl_likelihood(unit: np.ndarray, choices: np.ndarray, rewards: np.ndarray) -> float:
+    """`rl` with two options, as a user of cpm would write it. Each parameter is a share of its range."""
+    beta = 0.01 * 1e5 ** unit[0]
+    lapse = unit[1]
+    repetition = 10 * unit[2] - 5
+    values = np.zeros(2)
+    last = -1
+    total = 0.0
+    for choice, reward in zip(choices, rewards):  # noqa: B905  (numba has no `strict`)
+        repeats = (last == choice) - (last == 1 - choice)
+        log_odds = beta * (values[choice] - values[1 - choice]) + repetition * repeats
+        total += math.log(lapse / 2 + (1 - lapse) / (1 + math.exp(min(-log_odds, 700))))
+        values[choice] += unit[3] * (reward - values[choice])
+        last = choice
+    return total
+
+
+def cpm_starts(learner: Learner, trials: Trials) -> tuple[np.ndarray, float]:
+    """Each random start's maximum, and the seconds that one takes."""
+    names = learner.space.free_names
     parameters = Parameters(**{name: Value(value=0.5, lower=0, upper=1, prior="uniform") for name in names})
+    arrays = (trials.choices, trials.rewards / learner.design.rewards.span)
+    point = np.array([0.6, 0.1, 0.55, 0.3])
+    assert abs(rl_likelihood(point, *arrays) - Likelihood(learner, trials)(learner.space.from_unit(point))) < 1e-8
 
     def model(parameters, data):
         unit = np.array([getattr(parameters, name).value for name in names], dtype=float)
-        return {"dependent": np.array([likelihood(space.from_unit(unit))])}
+        return {"dependent": np.array([rl_likelihood(unit, *arrays)])}
 
     data = pd.DataFrame({"participant": [1], "observed": [0.0]})
     reached = []
@@ -51,7 +75,7 @@ def cpm_starts(likelihood: Likelihood, n_starts: int) -> tuple[np.ndarray, float
     start = time.process_time()
     optimise(8)
     seconds, maxima = (time.process_time() - start) / 8, []
-    for _ in range(n_starts):
+    for _ in range(MAX_STARTS):
         reached.clear()
         optimise(1)
         maxima.append(max(reached))
@@ -62,30 +86,27 @@ def main() -> None:
     warnings.simplefilter("ignore")
     np.random.seed(0)  # cpm draws its starts from the global generator
     blank = blank_cohort(load_task("continuous"), N_PLAYERS, seed=0)
-    for name, max_starts in MAX_STARTS.items():
-        candidate = select_model(blank.design, name)
-        ours, our_seconds, theirs, their_seconds = [], [], [], []
-        for player in PlayerSource().players(candidate, blank, seed=0):
-            # Compile.
-            search(Likelihood(candidate.learner, player.trials.first(20)), np.random.default_rng(0))
-            likelihood, start = Likelihood(candidate.learner, player.trials), time.process_time()
-            ours.append(search(likelihood, np.random.default_rng(0)).log_likelihood)
-            our_seconds.append(time.process_time() - start)
-            maxima, seconds = cpm_starts(likelihood, max_starts)
-            theirs.append(maxima)
-            their_seconds.append(seconds)
+    rl = select_model(blank.design, "rl")
+    players = [player.trials for player in PlayerSource().players(rl, blank, seed=0)]
+    search(Likelihood(rl.learner, players[0]), np.random.default_rng(0))  # compile
+    for length in (936, 160):
+        print(f"{length} trials:")
+        race(rl.learner, [trials.first(length) for trials in players])
 
-        best = np.maximum(ours, np.max(theirs, axis=1))
-        hit_rate = (np.array(theirs) >= best[:, None] - RELIABLE).mean(axis=1)
-        our_reliability = np.mean(np.array(ours) >= best - RELIABLE)
-        print(
-            f"{name}: search takes {np.mean(our_seconds):.3f} s and is within {RELIABLE} nats in {our_reliability:.0%}"
-        )
-        for n_starts in 2 ** np.arange(int(np.log2(max_starts)) + 1):
-            reliability, seconds = np.mean(1 - (1 - hit_rate) ** n_starts), n_starts * np.mean(their_seconds)
-            print(
-                f"  cpm, {n_starts:3} starts: {reliability:4.0%} in {seconds / np.mean(our_seconds):.1f}× our time"
-            )
+
+def race(learner: Learner, cohort: list[Trials]) -> None:
+    start = time.process_time()
+    ours = np.array([search(Likelihood(learner, own), np.random.default_rng(0)).log_likelihood for own in cohort])
+    our_seconds = (time.process_time() - start) / len(cohort)
+    theirs, their_seconds = map(np.array, zip(*(cpm_starts(learner, own) for own in cohort), strict=True))
+
+    best = np.maximum(ours, theirs.max(axis=1))
+    hit_rates = (theirs >= best[:, None] - RELIABLE).mean(axis=1)
+    print(f"  search: {np.mean(ours >= best - RELIABLE):.1%} within {RELIABLE} nat, in {our_seconds * 1e3:.1f} ms")
+    for n_starts in range(1, 9):
+        reliability = np.mean(1 - (1 - hit_rates) ** n_starts)
+        ratio = n_starts * their_seconds.mean() / our_seconds
+        print(f"  cpm, {n_starts} starts: {reliability:.1%} in {ratio:.1f}× our time")
 
 
 if __name__ == "__main__":

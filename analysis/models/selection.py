@@ -22,6 +22,7 @@ from neig_common.errors import NeigError, suggest
 from neig_common.tables import column_name
 
 DEFAULT = "default"
+_EXPECT_NO_REWARD = ("baseline", "ordinal", "hidden state")  # families whose values are no rewards
 ParameterSettings = Mapping[str, float | str]  # by "lapse" or "neig.lapse": a number, or "free"
 Varied = Mapping[str, str]  # by the same keys: the column that the parameter follows
 Wanted = str | Model | tuple[str, str | Model]  # a pair is a variant: its own name, and its model
@@ -53,7 +54,7 @@ class Candidate:
             value = space.named(space.defaults).get("initial_value", np.nan)
             return None if np.isnan(value) else value
         reads_mid = any("mid" in names_reached(step) for step in model.steps.values())
-        return self.design.rewards.mid if reads_mid and model.family != "baseline" else None
+        return self.design.rewards.mid if reads_mid and model.family not in _EXPECT_NO_REWARD else None
 
     def is_rival_of(self, truth: "Candidate") -> bool:
         """Whether a study of `truth`'s simulated players has to tell the two apart."""

@@ -126,7 +126,7 @@ def assert_sound(learner, data):
 @pytest.mark.parametrize("model", ["nrl", "neig", "frequency", "bimodal_memory", "hgf_leak"])
 @settings(max_examples=25)
 @given(data=st.data())
-def test_models_are_sound_on_plain_trials_over_its_whole_range(model, data):
+def test_every_model_is_sound_on_plain_trials_over_its_whole_range(model, data):
     assert_sound(everything_free(model, task_design(load_task("continuous"))), data)
 
 

@@ -50,7 +50,7 @@ def test_players_with_one_rate_are_not_given_a_second_on_any_coding(shift, rewar
         (["rl", "hgf_continuous"], {}, True),
         (["plain=rl", "pearce_hall"], {}, True),
         (["rl", str(STORED / "asymmetric.py")], {}, True),
-        (["rl", "neig", "wsls", "rl_forget"], {}, False),
+        (["rl", "neig", "wsls", "rl_forget", "bimodal_memory"], {}, False),
         (["nrl", "rl_dual"], {}, False),
         (["rl", "rl_dual"], {"initial_value": "free"}, False),
         (["rl", "rl_dual"], {"initial_value": 0}, False),

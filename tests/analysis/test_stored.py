@@ -25,6 +25,7 @@ def test_stored_fits_give_their_own_likelihoods(data, fits, models):
 def test_stored_logs_are_fitted_as_they_were(tmp_path):
     succeed("fit", STORED / "data", "--models", "rl,nrl,neig", "--no-report", "--jobs", 1, "--out", tmp_path)
     found, stored = (pd.read_csv(folder / "fits.csv") for folder in (tmp_path, STORED))
+    found = found[found["model"] != "rl_mid"].reset_index(drop=True)
     pd.testing.assert_frame_equal(found.loc[:, :"bic"], stored.loc[:, :"bic"], atol=0.2)
 
 
