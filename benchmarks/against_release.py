@@ -94,7 +94,7 @@ class Race:
 
     def long(self) -> None:
         for model in ("neig", "nrl"):
-            self._searches(f"936 trials of {model} players", self.simulated("continuous", model, 3), 2, 1)
+            self._searches(f"936 trials of {model} players", self.simulated("continuous", model, 8), 2, 1)
 
     def custom(self) -> None:
         """A lab's models that branch with `if`, as the release has them: compiled anew, and then from the cache."""

@@ -55,7 +55,7 @@ def search(likelihood: Likelihood, rng: np.random.Generator, thorough: bool = Tr
     peaks = Peaks(np.empty((0, n_coordinates)), np.empty(0))
     low, high = np.zeros(n_coordinates), np.ones(n_coordinates)
     for n_rounds in count(1):
-        starts = draw_starts(landscape, low, high, effort.n_starts, rng)
+        starts = draw_starts(landscape, low, high, effort.n_starts, effort.centring, rng)
         if jumps:
             found = evolve(landscape, starts, peaks.heights.max(initial=LOWEST), tolerance, rng)
         else:
@@ -76,15 +76,18 @@ class _Effort(NamedTuple):
     n_starts: int  # in a round
     rounds_each: float  # for each contender
     corner_side: float
+    centring: float  # of the starts, as `draw_starts` takes it
 
 
 def _effort(n_costly: int, jumps: bool, shortness: float) -> _Effort:
     """Maxima multiply with each of the learner's free parameters. Tuned on 60 people of Lee et al. (2023)."""
     if jumps:
         n_blocks = min(round(1.4 * n_costly), 4)
-        return _Effort(BLOCK * n_blocks, max(2.0, shortness * (0.6 + 0.4 * min(n_costly, 3) ** 2)), 0.7)
-    n_blocks = (1, 2, 3, 4, 5, 12)[min(n_costly, 5)]
-    return _Effort(BLOCK * n_blocks, shortness, 0.37)
+        rounds_each = max(2.0, shortness * (0.6 + 0.4 * min(n_costly, 3) ** 2))
+        return _Effort(BLOCK * n_blocks, rounds_each, corner_side=0.7, centring=2.5)
+    n_blocks = (1, 2, 4, 4, 4, round(4 * shortness))[min(n_costly, 5)]
+    # A rate near 0 tells only over many trials, so a long session has more of its maxima near the bounds.
+    return _Effort(BLOCK * n_blocks, shortness, corner_side=0.37, centring=0.7 + 0.6 * shortness)
 
 
 def _random_corner(n_coordinates: int, side: float, rng: np.random.Generator) -> tuple[Floats, Floats]:
