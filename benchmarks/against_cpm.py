@@ -53,7 +53,10 @@ def cpm_starts(learner: Learner, trials: Trials) -> tuple[np.ndarray, float]:
     parameters = Parameters(**{name: Value(value=0.5, lower=0, upper=1, prior="uniform") for name in names})
     arrays = (trials.choices, trials.rewards / learner.design.rewards.span)
     point = np.array([0.6, 0.1, 0.55, 0.3])
-    assert abs(rl_likelihood(point, *arrays) - Likelihood(learner, trials)(learner.space.from_unit(point))) < 1e-8
+    assert (
+        abs(rl_likelihood(point, *arrays) - Likelihood(learner, trials)(learner.space.from_unit(point)))
+        < 1e-8
+    )
 
     def model(parameters, data):
         unit = np.array([getattr(parameters, name).value for name in names], dtype=float)
@@ -96,13 +99,17 @@ def main() -> None:
 
 def race(learner: Learner, cohort: list[Trials]) -> None:
     start = time.process_time()
-    ours = np.array([search(Likelihood(learner, own), np.random.default_rng(0)).log_likelihood for own in cohort])
+    ours = np.array(
+        [search(Likelihood(learner, own), np.random.default_rng(0)).log_likelihood for own in cohort]
+    )
     our_seconds = (time.process_time() - start) / len(cohort)
     theirs, their_seconds = map(np.array, zip(*(cpm_starts(learner, own) for own in cohort), strict=True))
 
     best = np.maximum(ours, theirs.max(axis=1))
     hit_rates = (theirs >= best[:, None] - RELIABLE).mean(axis=1)
-    print(f"  search: {np.mean(ours >= best - RELIABLE):.1%} within {RELIABLE} nat, in {our_seconds * 1e3:.1f} ms")
+    print(
+        f"  search: {np.mean(ours >= best - RELIABLE):.1%} within {RELIABLE} nat, in {our_seconds * 1e3:.1f} ms"
+    )
     for n_starts in range(1, 9):
         reliability = np.mean(1 - (1 - hit_rates) ** n_starts)
         ratio = n_starts * their_seconds.mean() / our_seconds

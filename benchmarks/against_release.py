@@ -98,7 +98,7 @@ class Race:
 
     def custom(self) -> None:
         """A lab's models that branch with `if`, as the release has them: compiled anew, and then from the cache."""
-        logs = self.simulated("continuous", "neig", 12)["path"]
+        logs = self.simulated("continuous", "neig", 6)["path"]
         for model in (self.versions["release"] / name for name in CUSTOM_MODELS):
             model = model if model.exists() else HERE / model.relative_to(self.versions["release"])
             for version in self.versions:

@@ -11,8 +11,8 @@ import pandas as pd
 from analysis.comparison.ranking import compare_models, judge_fits
 from analysis.data.trials import Trials
 from analysis.fitting.cohort import Fitter
-from analysis.fitting.evidence.held_out import with_evidence
 from analysis.fitting.fit import FitSettings
+from analysis.fitting.population.evidence.cohort import with_evidence
 from analysis.fitting.workers import Workers
 from analysis.models.selection import Candidate, select_model, select_models
 from analysis.studies.players import PlayerSource

@@ -18,8 +18,8 @@ from analysis.fitting.estimates import estimates_of
 from analysis.fitting.fit import FitSettings
 from analysis.fitting.population.effects import quantities
 from analysis.fitting.population.hierarchical import MAX_ROUNDS, sample_population
-from analysis.fitting.population.predictors import Predictors
 from analysis.fitting.population.model import Structure
+from analysis.fitting.population.predictors import Predictors
 from analysis.fitting.workers import Workers
 from analysis.models.selection import select_for
 from analysis.studies.simulation import blank_cohort
@@ -61,7 +61,7 @@ def one_study(seed: int, has_effects: bool, max_rounds: int) -> list[dict[str, o
     found = sample_population(
         candidate, cohort, fits, Workers(1), seed, predictors, list(map("-".join, CONTRASTS)), max_rounds
     )
-    population = np.concatenate([coefficients.ravel(), np.log(sds), correlations])[None, None]
+    population = np.concatenate([coefficients.ravel(), np.log(sds), np.arctanh(correlations)])[None, None]
     truths = quantities(population, space, structure, predictors, CONTRASTS)
     common = {"effects": has_effects, "converged": found.converged}
     rows = [

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from analysis.fitting.slice_fit import N_SAMPLES, sample_and_climb
 
 from analysis.data.readers.hints import Hints
 from analysis.data.readers.load import load_dataset
 from analysis.data.trials import Trials
 from analysis.engine.likelihood import Likelihood
 from analysis.fitting.search.restarts import search
+from analysis.fitting.slice_fit import N_SAMPLES, sample_and_climb
 from analysis.fitting.workers import Workers
 from analysis.models.selection import Candidate, select_for, select_model
 from analysis.studies.players import PlayerSource

@@ -17,9 +17,9 @@ from analysis.data.dataset import Dataset
 from analysis.data.trials import Trials
 from analysis.fitting.cohort import MIN_GROUP, MIN_SCORED, Fitter
 from analysis.fitting.estimates import estimates_of
-from analysis.fitting.evidence.draws import Normal
-from analysis.fitting.evidence.folds import N_FOLDS, Cohort
-from analysis.fitting.evidence.held_out import Evidence, cohort_evidence
+from analysis.fitting.population.evidence.cohort import Evidence, cohort_evidence
+from analysis.fitting.population.evidence.draws import Normal
+from analysis.fitting.population.evidence.folds import N_FOLDS, Cohort
 from analysis.models.selection import Candidate
 from analysis.studies.players import PlayerSource
 from neig_common.arrays import Bools, Floats, Ints

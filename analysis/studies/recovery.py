@@ -13,7 +13,7 @@ from analysis.comparison.sensitivity import ruling_sensitivity
 from analysis.comparison.statistics import wilson_interval
 from analysis.data.dataset import Dataset
 from analysis.fitting.cohort import Fitter
-from analysis.fitting.evidence.held_out import with_evidence
+from analysis.fitting.population.evidence.cohort import with_evidence
 from analysis.models.selection import Candidate
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import Player

@@ -17,11 +17,11 @@ from analysis.comparison.sensitivity import ruling_sensitivity
 from analysis.data.dataset import Dataset
 from analysis.fitting.cohort import MIN_GROUP, CohortFit, Fitter
 from analysis.fitting.estimates import Estimate, estimates_of
-from analysis.fitting.evidence.held_out import with_evidence
-from analysis.fitting.holdout import early_trials, holdout_scores
 from analysis.fitting.population.effects import find_contrast
+from analysis.fitting.population.evidence.cohort import with_evidence
 from analysis.fitting.population.hierarchical import HierarchicalFit, check_contrasts, fit_hierarchy
 from analysis.fitting.population.predictors import Predictors
+from analysis.fitting.prediction import early_trials, holdout_scores
 from analysis.fitting.trialwise import trialwise_table
 from analysis.models.selection import Candidate, Selection
 from neig_common.arrays import Floats

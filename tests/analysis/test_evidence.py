@@ -6,9 +6,9 @@ from scipy import optimize, stats
 import neig
 from analysis.comparison.verdict import judge
 from analysis.engine.likelihood import Likelihood
-from analysis.fitting.evidence.draws import Draws, Normal
-from analysis.fitting.evidence.folds import Cohort
-from analysis.fitting.evidence.held_out import cohort_evidence
+from analysis.fitting.population.evidence.cohort import cohort_evidence
+from analysis.fitting.population.evidence.draws import Draws, Normal
+from analysis.fitting.population.evidence.folds import Cohort
 from tests.support.cohorts import REFERENCE, candidate, cohort_of, succeed
 
 
@@ -52,8 +52,8 @@ def test_an_outlier_has_no_say_in_their_own_population(monkeypatch):
         held_out_by_quadrature(curves, grid),
         cohort.held_out(everyone, np.arange(7)).log_evidence,
     )
-    monkeypatch.setattr("analysis.fitting.evidence.folds._INERTIA", 1e-6)
-    monkeypatch.setattr("analysis.fitting.evidence.folds._CONVERGED", 1e-7)
+    monkeypatch.setattr("analysis.fitting.population.evidence.folds._INERTIA", 1e-6)
+    monkeypatch.setattr("analysis.fitting.population.evidence.folds._CONVERGED", 1e-7)
     np.testing.assert_allclose(cohort.held_out(everyone, np.arange(7)).log_evidence, expected, atol=0.02)
     np.testing.assert_allclose(damped, expected, rtol=0.1)  # the inertia leaves them a little
 

@@ -13,8 +13,8 @@ from analysis.fitting import cohort
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.estimates import estimates_of
 from analysis.fitting.fit import FitSettings, fit_one
-from analysis.fitting.holdout import holdout_scores
 from analysis.fitting.posterior import _arviz
+from analysis.fitting.prediction import holdout_scores
 from analysis.fitting.search.restarts import search
 from analysis.fitting.slice_sampler import sample_chains
 from analysis.fitting.workers import Workers

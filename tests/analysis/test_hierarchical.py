@@ -7,10 +7,10 @@ import neig
 from analysis.data.readers.loaded import from_frame
 from analysis.data.readers.people_file import with_people
 from analysis.fitting.cohort import Fitter
-from analysis.fitting.population.mcmc import Chain
 from analysis.fitting.population.hierarchical import fit_hierarchy
-from analysis.fitting.population.predictors import Predictors
+from analysis.fitting.population.mcmc import Chain
 from analysis.fitting.population.model import Structure
+from analysis.fitting.population.predictors import Predictors
 from analysis.fitting.posterior import summarise
 from analysis.fitting.workers import Workers
 from analysis.models.selection import select_for

@@ -18,7 +18,7 @@ from analysis.data.readers.hints import Hints
 from analysis.data.readers.load import dataset_from_frame
 from analysis.fitting import fit
 from analysis.fitting.cohort import Fitter
-from analysis.fitting.holdout import holdout_scores
+from analysis.fitting.prediction import holdout_scores
 from analysis.fitting.workers import Workers
 from analysis.studies.recovery import rank_correlation_interval
 from schedules.distributions import RewardScale

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.engine.space import Space, base_name
-from analysis.fitting.population.predictors import Predictors
 from analysis.fitting.population.model import Structure
+from analysis.fitting.population.predictors import Predictors
 from neig_common.arrays import Floats
 
 Contrast = tuple[str, str]

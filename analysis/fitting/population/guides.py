@@ -76,7 +76,9 @@ class Guides:
         axes = self.whitener.T @ axes
         curvatures = axes * gains[:, None] @ axes.mT
         precision = self.whitener.T @ self.whitener
-        return Sites(curvatures, np.einsum("ijk,ik->ij", curvatures, centres) + (centres - self.means) @ precision)
+        return Sites(
+            curvatures, np.einsum("ijk,ik->ij", curvatures, centres) + (centres - self.means) @ precision
+        )
 
 
 @cache

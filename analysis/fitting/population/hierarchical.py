@@ -11,10 +11,10 @@ from analysis.data.trials import Trials
 from analysis.engine.likelihood import Likelihood
 from analysis.fitting.cohort import describe_scale
 from analysis.fitting.estimates import estimates_of
-from analysis.fitting.population.mcmc import Chain
 from analysis.fitting.population.effects import Quantity, find_contrast, quantities
-from analysis.fitting.population.predictors import Predictors
+from analysis.fitting.population.mcmc import Chain
 from analysis.fitting.population.model import Structure
+from analysis.fitting.population.predictors import Predictors
 from analysis.fitting.posterior import Summary, summarise
 from analysis.fitting.workers import Workers
 from analysis.models.selection import Candidate
@@ -175,7 +175,9 @@ def _run(
     def at_points(points: Floats) -> Floats:
         n_people, n_candidates, n_parameters = points.shape
         vectors = candidate.learner.space.from_probit(points.reshape(-1, n_parameters))
-        return likelihood.many(vectors, np.arange(n_people).repeat(n_candidates)).reshape(n_people, n_candidates)
+        return likelihood.many(vectors, np.arange(n_people).repeat(n_candidates)).reshape(
+            n_people, n_candidates
+        )
 
     return chain, *chain.run(at_points, n_rounds)
 

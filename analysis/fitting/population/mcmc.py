@@ -149,7 +149,9 @@ def _surround(current: Floats, steps: Floats, count: int, rng: np.random.Generat
 
 def _weigh(guides: Guides, offsets: Floats, log_proposals: Floats, likelihood: CohortLikelihood) -> _Ensemble:
     points, log_densities = guides.place(offsets)
-    log_weights = np.fmax(likelihood(points), -1e12) + log_densities - log_proposals  # NaN counts as impossible
+    log_weights = (
+        np.fmax(likelihood(points), -1e12) + log_densities - log_proposals
+    )  # NaN counts as impossible
     top = log_weights.max(axis=1, keepdims=True)
     weights = np.exp(log_weights - top)
     totals = weights.sum(axis=1, keepdims=True)

@@ -54,7 +54,9 @@ class Structure(NamedTuple):
 
     def first_guess(self, people: Floats) -> Floats:
         """A population that suits `people`, of shape (person, parameter)."""
-        by_slot = np.column_stack([people[:, self.slots == slot].mean(axis=1) for slot in range(self.n_slots)])
+        by_slot = np.column_stack(
+            [people[:, self.slots == slot].mean(axis=1) for slot in range(self.n_slots)]
+        )
         coefficients = np.linalg.lstsq(self.predictors, by_slot)[0]
         log_sds = np.log(by_slot.std(axis=0).clip(0.1, 1))
         return np.concatenate([coefficients.ravel(), log_sds, np.zeros(len(self.pairs))])

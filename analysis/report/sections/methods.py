@@ -7,7 +7,7 @@ from analysis.comparison.verdict import STRONG
 from analysis.data.readers.summary import describe_trials
 from analysis.engine.model import no_learning
 from analysis.fitting.cohort import MIN_GROUP
-from analysis.fitting.evidence.folds import N_FOLDS
+from analysis.fitting.population.evidence.folds import N_FOLDS
 from analysis.fitting.population.hierarchical import MAX_R_HAT, MIN_ESS, N_CHAINS
 from analysis.models.custom.loading import LabModel
 from analysis.report.document import Section

@@ -13,7 +13,7 @@ import numpy as np
 
 from analysis.engine.compile import Function, compile_kernel, never_allocates
 from analysis.engine.lanes import exp
-from analysis.fitting.evidence.draws import Draws, Normal
+from analysis.fitting.population.evidence.draws import Draws, Normal
 from neig_common.arrays import Floats, Ints
 
 N_FOLDS = 8

@@ -12,9 +12,9 @@ from analysis.engine.compile import fingerprint
 from analysis.engine.likelihood import Likelihood
 from analysis.fitting.cohort import MIN_GROUP, Fitter
 from analysis.fitting.estimates import estimates_of
-from analysis.fitting.evidence.draws import Draws, Normal, Sampler
-from analysis.fitting.evidence.folds import N_FOLDS, Cohort
 from analysis.fitting.fit import code_fingerprint
+from analysis.fitting.population.evidence.draws import Draws, Normal, Sampler
+from analysis.fitting.population.evidence.folds import N_FOLDS, Cohort
 from analysis.fitting.store import Store
 from analysis.models.selection import Candidate
 from neig_common.arrays import Floats

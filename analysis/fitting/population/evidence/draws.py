@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from analysis.fitting.evidence.proposal import Mixture
+from analysis.fitting.population.evidence.proposal import Mixture
 from neig_common.arrays import Floats
 
 _FIRST_BATCH = 160
