@@ -119,7 +119,7 @@ def _write_log_odds(
 
 
 def _softmax(log_odds: Floats, t: int, facts: Floats) -> tuple[float, float]:
-    """The choice's share, as a numerator and a denominator. The odds come as ratios, and are brought to one denominator."""
+    """The choice's share, as a numerator and a denominator. The odds come as ratios too."""
     own = 1.0
     total = 1.0
     for k in range(MAX_OPTIONS - 1):

@@ -122,7 +122,7 @@ def _write_guides(
             centre[k] *= factor[k, k]
             for j in range(k + 1, d):
                 centre[k] += factor[j, k] * centre[j]
-    return total
+    return float(total)
 
 
 @never_allocates

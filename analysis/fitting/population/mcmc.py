@@ -159,4 +159,5 @@ def _weigh(guides: Guides, offsets: Floats, log_proposals: Floats, likelihood: C
 
 
 def _adapted(steps: Floats, change: Floats | float) -> Floats:
-    return np.minimum(steps * np.exp(change), 1.0)
+    adapted: Floats = np.minimum(steps * np.exp(change), 1.0)
+    return adapted
