@@ -8,11 +8,12 @@ import argparse
 import numpy as np
 import pandas as pd
 
+from analysis.comparison.precision import weigh_as_needed
 from analysis.comparison.ranking import compare_models, judge_fits
 from analysis.data.trials import Trials
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.fit import FitSettings
-from analysis.fitting.population.evidence.cohort import with_evidence
+from analysis.fitting.population.evidence.levels import with_evidence
 from analysis.fitting.workers import Workers
 from analysis.models.selection import Candidate, select_model, select_models
 from analysis.studies.players import PlayerSource
@@ -39,7 +40,8 @@ def fitted(
     people: dict[str, Trials], candidates: list[Candidate], seed: int, thorough: bool = True
 ) -> pd.DataFrame:
     fitter = Fitter(FitSettings(seed=seed, thorough=thorough), Workers(1))
-    return with_evidence(fitter.fit(people, candidates).table, people, candidates, fitter)
+    fits = fitter.fit(people, candidates).table
+    return with_evidence(fits, people, weigh_as_needed(candidates, people, fits, fitter))
 
 
 def rates(true: str, n: int, n_random: int, seed: int) -> dict[str, object]:

@@ -164,6 +164,7 @@ def fit(
     parameters: ParameterSettings | None = None,
     vary: Varied | None = None,
     method: Method = "search",
+    criterion: Criterion = "evidence",
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -182,6 +183,8 @@ def fit(
         Fixes or frees some, as in {"lapse": 0, "plain.repetition": 0, "rl.initial_value": "free"}.
     vary
         The column that each of some parameters follows, as in {"learning_rate": "condition"}.
+    criterion
+        With "bic", the held-out evidence is not computed, which saves its time.
     jobs, scheduler
         How many processes to use, or the address of a Dask cluster.
     out
@@ -192,7 +195,9 @@ def fit(
     The table of fits.csv.
     """
     fitter = Fitter(FitSettings(method, seed), Workers(jobs, scheduler), None if out is None else Path(out))
-    results = _results(_dataset(trials), models, parameters, vary, fitter, Plan(pools_levels=False))
+    results = _results(
+        _dataset(trials), models, parameters, vary, fitter, Plan(criterion=criterion, pools_levels=False)
+    )
     if out is not None:
         write_results(results, Path(out), report=False)
     _warn(
@@ -228,7 +233,7 @@ def population(
 
     Returns
     -------
-    An object with the tables `people`, `population`, `differences` and `effects`.
+    An object with the tables `people`, `population`, `differences` and `effects`, and the `draws`.
     """
     plan = Plan(hierarchical=True, covariates=_names(covariates), contrasts=_names(contrasts))
     fitter = Fitter(FitSettings(seed=seed), Workers(jobs, scheduler))
@@ -283,6 +288,9 @@ def compare(
     known = {name: model.family for name, model in BUILT_IN.items()}
     found = compare_models(_table(fits, "fits"), known | dict(families or {}), criterion)
     _warn([f"The models are ranked by BIC, since {found.why_bic}."] * bool(found.why_bic))
+    if found.too_coarse:
+        rough = ", ".join(found.too_coarse)
+        _warn([f"The evidence of {rough} is too rough for this comparison. Fit just the models compared."])
     return found
 
 

@@ -2,12 +2,17 @@
 
 from collections.abc import Sequence
 
+import pandas as pd
+
+from analysis.comparison.extra_parts import START, ExtraPart, Gain
 from analysis.comparison.learning import RANDOM, Learning
+from analysis.comparison.pinning import Pinning
 from analysis.comparison.ranking import Comparison
 from analysis.fitting.cohort import MIN_GROUP
 from analysis.models.selection import Selection
 
 _CONVINCING = 0.95
+_MAX_NAMED = 8
 _BLIND = "a player who ignores the rewards and merely favours or repeats an option"
 
 
@@ -34,7 +39,7 @@ def state_finding(comparison: Comparison, learning: Learning, noun: str = "parti
             f"With fewer than {MIN_GROUP} {noun}s, this goes by BIC, and says nothing of people in general."
         )
         return [*_ranking(comparison, whom, noun), last]
-    return [*_ranking(comparison, whom, noun), _population(comparison), *_other_criterion(comparison)]
+    return [*_ranking(comparison, whom, noun), *_population(comparison), *_other_criterion(comparison)]
 
 
 def explain_starts(selection: Selection, comparison: Comparison, noun: str) -> list[str]:
@@ -54,6 +59,64 @@ def explain_starts(selection: Selection, comparison: Comparison, noun: str) -> l
         f"{fair} is {plain.name} with that start, which alone {'gains' if gain >= 0 else 'loses'} "
         f"{abs(gain):.1f} {unit} a {noun}. So judge what they add against {fair}, not against {plain.name}."
     ]
+
+
+def explain_extra_part(part: ExtraPart, noun: str) -> str:
+    what = f"What {part.larger} adds to {part.smaller}" + (
+        f" ({join(part.parameters)})" if part.parameters else ""
+    )
+    if not part.gain.is_clear:
+        return f"{what} brings no clear gain: {_gain(part.gain, noun)}."
+    gains = f"{what} gains {_gain(part.gain, noun)}"
+    if part.with_free_start is None:
+        return f"{gains}."
+    freed = f"With {START} free in both models the gain is {_gain(part.with_free_start, noun)}"
+    if part.with_free_start.is_clear:
+        return f"{gains}. {freed}, so a wrong start does not explain it."
+    return f"{gains}, but a wrong start could explain that, so it is not shown. {freed}."
+
+
+def explain_pinning(model: str, pinning: Pinning, noun: str) -> list[str]:
+    sentences = []
+    if pinning.left_open:
+        sentences.append(f"In {model}, one {noun}'s choices do not pin down {join(pinning.left_open, 'or')}.")
+    if pairs := [f"{one} against {other}" for one, other in pinning.trade_offs[:_MAX_NAMED]]:
+        sentences.append(f"In {model}, these trade off, so read neither alone: {'; '.join(pairs)}.")
+    return sentences
+
+
+def name_uninformed(model: str, fits: pd.DataFrame, noun: str) -> list[str]:
+    """`fits` are that model's."""
+    names = fits.set_index("participant")["uninformed"].str.split().explode().dropna()
+    return [
+        f"In {model}, no trial informs {name} for {_some(list(people.index), noun)}, so that estimate is arbitrary."
+        for name, people in names.groupby(names, sort=False)
+    ]
+
+
+def name_unlike(model: str, fits: pd.DataFrame, noun: str) -> list[str]:
+    """`fits` are that model's, with their evidence."""
+    people = list(fits["participant"][fits["unlike_the_rest"] > 0.5])
+    if not people:
+        return []
+    return [
+        f"Under {model}, {_some(people, noun)} {'is' if len(people) == 1 else 'are'} probably unlike the rest, "
+        "and the population's estimates hardly depend on them."
+    ]
+
+
+def _some(names: Sequence[str], noun: str) -> str:
+    if len(names) == 1:
+        return f"{noun} {names[0]}"
+    if len(names) > _MAX_NAMED:
+        names = [*names[: _MAX_NAMED - 1], f"{len(names) - _MAX_NAMED + 1} others"]
+    return f"{noun}s {join(names)}"
+
+
+def _gain(gain: Gain, noun: str) -> str:
+    return f"{gain.mean:z.2f} nats a {noun} (95% interval {gain.low:z.2f} to {gain.high:z.2f})".replace(
+        "-", "−"
+    )
 
 
 def join(names: Sequence[str], word: str = "and") -> str:
@@ -83,17 +146,29 @@ def _ranking(comparison: Comparison, whom: str, noun: str) -> list[str]:
     return sentences
 
 
-def _population(comparison: Comparison) -> str:
-    ranking = comparison.ranking.set_index("model")
+def _population(comparison: Comparison) -> list[str]:
+    ranking = comparison.ranking.set_index("model").drop(list(comparison.not_counted))
+    if len(ranking) == 1:
+        return []
+    first = ranking.index[0]
     leader = ranking["protected_exceedance"].idxmax()
     chance = ranking["protected_exceedance"][leader]
     figure = f"protected exceedance probability {'> .99' if chance > 0.995 else f'{chance:.2f}'.lstrip('0')}"
-    counted = f"{comparison.winner} is the best model for {ranking['best_for'][comparison.winner]} of them"
+    counted = f"{first} is the best model for {ranking['best_for'][first]} of them"
     if chance < _CONVINCING:
-        return f"{counted}. Which model is the most common in the population stays open ({leader} leads: {figure})."
-    if leader == comparison.winner:
-        return f"{counted}, and very probably the most common in the population ({figure})."
-    return f"{counted}, yet {leader} is very probably the most common ({figure}): people may differ in how they learn."
+        common = f". Which model is the most common in the population stays open ({leader} leads: {figure})."
+    elif leader == first:
+        common = f", and very probably the most common in the population ({figure})."
+    else:
+        common = f", yet {leader} is very probably the most common ({figure}): people may differ in how they learn."
+    if not comparison.not_counted:
+        return [counted + common]
+    one = len(comparison.not_counted) == 1
+    return [
+        counted + common,
+        f"That count leaves out {join(comparison.not_counted)}, which "
+        f"{'gains nothing on a model that it contains' if one else 'gain nothing on models that they contain'}.",
+    ]
 
 
 def _other_criterion(comparison: Comparison) -> list[str]:

@@ -1,14 +1,18 @@
-"""Is there any sign of learning? The model with the best BIC has to beat every player who ignores the rewards."""
+"""Is there any sign of learning? The best model has to beat the players who ignore the rewards."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy.special import xlogy
 
+from analysis.comparison.habits import habit_evidence
+from analysis.comparison.statistics import MeanTest, mean_test
 from analysis.comparison.verdict import STRONG, judge
 from analysis.data.trials import MISSED, Trials
+from analysis.fitting.cohort import MIN_GROUP
+from analysis.fitting.population.evidence.levels import Weighed
 from neig_common.arrays import Floats
 
 RANDOM = "random"
@@ -19,16 +23,31 @@ _SCALING_STEPS = 100
 class Learning:
     in_the_group: bool
     n_learners: int  # participants whose own evidence is strong
+    lead: MeanTest | None = None  # of the best model's evidence over the baseline's, where that decided
 
 
-def assess_learning(fits: pd.DataFrame, cohort: Mapping[str, Trials]) -> Learning:
+def assess_learning(
+    fits: pd.DataFrame, cohort: Mapping[str, Trials], evidence_of_best: Callable[[], Weighed], by_bic: bool
+) -> Learning:
+    """A group is judged by held-out evidence, against a population of such players.
+
+    BIC charges each person for every parameter, and a liking fitted to each option absorbs what was learned. So it
+    can show learning, where the models are ranked `by_bic`, but only for a few people is it left to deny it.
+    """
     bic = fits.pivot(index="participant", columns="model", values="bic")
     blind = np.array([blind_bics(cohort[participant]) for participant in bic.index])
     if RANDOM in bic:
         blind = np.column_stack([blind, bic[RANDOM]])
+    n_learners = int((blind.min(axis=1) - bic.min(axis=1) > 2 * STRONG).sum())
     best = bic[bic.sum().idxmin()]
-    in_the_group = all(judge(-np.column_stack([own, best]) / 2).beaten == [0] for own in blind.T)
-    return Learning(in_the_group, int((blind.min(axis=1) - bic.min(axis=1) > 2 * STRONG).sum()))
+    is_shown = all(judge(-np.column_stack([own, best]) / 2).beaten == [0] for own in blind.T)
+    if len(cohort) < MIN_GROUP or (by_bic and is_shown):
+        return Learning(is_shown, n_learners)
+    found = evidence_of_best()
+    baseline = habit_evidence(cohort.values())
+    errors = np.column_stack([np.zeros(len(cohort)), found.error])
+    verdict = judge(np.column_stack([baseline, found.log_evidence]), errors)
+    return Learning(verdict.beaten == [0], n_learners, mean_test(found.log_evidence - baseline))
 
 
 def blind_bics(trials: Trials) -> list[float]:

@@ -1,6 +1,6 @@
 """Compare models from a table of fits."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from analysis.comparison.precision import too_coarse
 from analysis.comparison.random_effects import Frequencies, select
 from analysis.comparison.statistics import holm, mean_test
-from analysis.comparison.verdict import Verdict, judge
+from analysis.comparison.verdict import Verdict, idle_supersets, judge
 from analysis.fitting.cohort import MIN_GROUP
 from analysis.fitting.estimates import is_excluded
+from neig_common.arrays import Bools, Floats
 from neig_common.errors import NeigError
 from neig_common.tables import as_table
 
@@ -31,6 +33,11 @@ class Comparison:
         The random-effects results by family.
     adds_nothing
         Rivals that are not beaten, but contain the winner and fit no better.
+    not_counted
+        Models that gain nothing on one that they contain. They are left out of the count of people and of
+        random-effects selection, where they would split its votes.
+    too_coarse
+        Models whose evidence is too rough for this comparison, as where it was refined for another.
     criterion, why_bic
         What the models are ranked by; and why, if that is BIC although the evidence was asked for.
     """
@@ -46,6 +53,8 @@ class Comparison:
     n_participants: int
     criterion: Criterion
     why_bic: str = ""
+    not_counted: Sequence[str] = ()
+    too_coarse: Sequence[str] = ()
 
     @property
     def models(self) -> list[str]:
@@ -70,12 +79,16 @@ def judge_fits(fits: pd.DataFrame, criterion: Criterion) -> tuple[pd.DataFrame, 
     """The log evidence by participant and model, best first, and the verdict on it."""
     scores = _by_model(fits, "log_evidence") if criterion == "evidence" else -_by_model(fits, "bic") / 2
     scores = scores[scores.mean()[fits["model"].unique()].sort_values(ascending=False, kind="stable").index]
-    errors = (
-        _by_model(fits, "log_evidence_error")[scores.columns].to_numpy() if criterion == "evidence" else None
-    )
-    inner = fits.groupby("model")["contains"].first().fillna("") if "contains" in fits else {}
-    contains = np.array([[other in str(inner.get(own, "")).split() for other in scores] for own in scores])
-    return scores, judge(scores.to_numpy(), errors, contains)
+    errors = _errors(fits, scores) if criterion == "evidence" else None
+    return scores, judge(scores.to_numpy(), errors, _contains(fits, scores))
+
+
+def counted_scores(fits: pd.DataFrame, criterion: Criterion) -> pd.DataFrame:
+    """The scores of `judge_fits`, without the models that would only split another's votes."""
+    scores, _ = judge_fits(fits, criterion)
+    if criterion == "bic":
+        return scores
+    return scores.loc[:, ~idle_supersets(scores.to_numpy(), _errors(fits, scores), _contains(fits, scores))]
 
 
 def compare_models(
@@ -89,9 +102,10 @@ def compare_models(
     scores, verdict = judge_fits(fits, criterion)
     order = list(scores.columns)
     bases = fits.groupby("model")["variant_of"].first() if "variant_of" in fits else {}
-    by_model = select(scores.to_numpy(), order)
+    counted = counted_scores(fits, criterion)
+    by_model = select(counted.to_numpy(), list(counted))
     by_family = select(
-        scores.to_numpy(), [families.get(m, families.get(bases.get(m, ""), "custom")) for m in order]
+        counted.to_numpy(), [families.get(m, families.get(bases.get(m, ""), "custom")) for m in counted]
     )
 
     means = fits.groupby("model")[["n_params", "log_likelihood", "aic", "bic"]].mean().loc[order]
@@ -101,21 +115,43 @@ def compare_models(
     if not no_evidence:
         evidence = fits.groupby("model")["log_evidence"].mean()
         ranking = ranking.assign(log_evidence=evidence, delta_evidence=evidence.max() - evidence)
-    best_for = scores.idxmax(axis=1).value_counts().reindex(order, fill_value=0)
+    best_for = counted.idxmax(axis=1).value_counts().reindex(order, fill_value=0)
     beaten, adds_nothing, not_separated = (
         [order[k] for k in kind] for kind in (verdict.beaten, verdict.adds_nothing, verdict.not_separated)
     )
+    frequencies = pd.DataFrame(_frequency_columns(by_model), by_model.names)
     return Comparison(
-        ranking.assign(best_for=best_for, **_frequency_columns(by_model)).reset_index(),
+        ranking.assign(best_for=best_for).join(frequencies).reset_index(),
         _paired(fits, scores, criterion, verdict.p_values, beaten),
         pd.DataFrame({"family": by_family.names, **_frequency_columns(by_family)}),
         order[verdict.winner], beaten, not_separated, adds_nothing, by_model.omnibus_risk,
         len(scores), criterion, why_bic,
+        not_counted=[model for model in order if model not in counted],
+        too_coarse=_too_coarse(fits, scores) if criterion == "evidence" else [],
     )  # fmt: skip
 
 
 def _by_model(fits: pd.DataFrame, column: str) -> pd.DataFrame:
     return fits.pivot(index="participant", columns="model", values=column)
+
+
+def _errors(fits: pd.DataFrame, scores: pd.DataFrame) -> Floats:
+    errors: Floats = _by_model(fits, "log_evidence_error")[scores.columns].to_numpy()
+    return errors
+
+
+def _contains(fits: pd.DataFrame, scores: pd.DataFrame) -> Bools:
+    inner = fits.groupby("model")["contains"].first().fillna("") if "contains" in fits else {}
+    return np.array([[other in str(inner.get(own, "")).split() for other in scores] for own in scores])
+
+
+def _too_coarse(fits: pd.DataFrame, scores: pd.DataFrame) -> list[str]:
+    if "evidence_level" not in fits:  # as in fits of 0.2.0, which refined every model alike
+        return []
+    levels = fits.groupby("model")["evidence_level"].min()[scores.columns].to_numpy()
+    return list(
+        scores.columns[too_coarse(scores.to_numpy(), _errors(fits, scores), levels, _contains(fits, scores))]
+    )
 
 
 def _check_fits(fits: pd.DataFrame) -> None:

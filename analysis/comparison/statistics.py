@@ -1,12 +1,13 @@
 """The classical tests that the report uses, each on differences within participants."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, special, stats
 
-from neig_common.arrays import Floats
+from neig_common.arrays import Floats, Ints
 
 ALPHA = 0.05
 
@@ -89,9 +90,21 @@ def repeated_anova(scores: Floats) -> Anova:
 
 def holm(p_values: ArrayLike) -> Floats:
     """Holm's correction for the number of tests. NaN, a test that could not be made, stays NaN."""
+    return _step_down(p_values, lambda n_left: n_left)
+
+
+def holm_over_pairs(p_values: ArrayLike) -> Floats:
+    """The same for tests of the leader against each rival.
+
+    The data picked the leader, so any pair of the models still in the running might have been the one tested.
+    """
+    return _step_down(p_values, lambda n_left: n_left * (n_left + 1) // 2)
+
+
+def _step_down(p_values: ArrayLike, n_tests: Callable[[Ints], Ints]) -> Floats:
     p = np.array(p_values, dtype=float)
     order = np.argsort(p)[: np.isfinite(p).sum()]
-    p[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)), 1)
+    p[order] = np.minimum(np.maximum.accumulate(p[order] * n_tests(np.arange(len(order), 0, -1))), 1)
     return p
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.comparison.statistics import ALPHA, holm, paired_p_values
+from analysis.comparison.statistics import ALPHA, holm_over_pairs, paired_p_values
 from analysis.fitting.cohort import MIN_GROUP
 from neig_common.arrays import Bools, Floats
 
@@ -15,7 +15,7 @@ _ERRORS = 2.0  # Monte Carlo standard errors that a gap must exceed as well
 @dataclass(frozen=True)
 class Verdict:
     winner: int  # the highest summed evidence
-    p_values: Floats  # against each rival, Holm-corrected; NaN for the winner and for too small a group
+    p_values: Floats  # against each rival, corrected; NaN for the winner and for too small a group
     beaten: list[int]
     adds_nothing: list[int]  # not beaten, but it contains the winner and fits no better
     not_separated: list[int]
@@ -27,18 +27,37 @@ def judge(log_evidence: Floats, errors: Floats | None = None, contains: Bools | 
     A rival is beaten if the summed evidence is strongly against it and, in a group, a paired t-test agrees.
     With too few participants for that, each one's own evidence must be strongly against it.
     """
-    n, totals = len(log_evidence), log_evidence.sum(axis=0)
+    totals = log_evidence.sum(axis=0)
     winner = int(totals.argmax())
     gaps = log_evidence[:, [winner]] - log_evidence
-    if n >= MIN_GROUP:
-        variances = np.zeros(len(totals)) if errors is None else (errors**2).sum(axis=0)
-        p_values = holm(paired_p_values(gaps))
-        is_beaten = (p_values < ALPHA) & (
-            gaps.sum(axis=0) > STRONG + _ERRORS * np.sqrt(variances + variances[winner])
-        )
-    else:
-        p_values, is_beaten = np.full(len(totals), np.nan), (gaps > STRONG).all(axis=0)
+    is_beaten, p_values = judge_gaps(gaps, 0.0 if errors is None else gap_errors(errors)[winner])
     is_superset = np.full(len(totals), False) if contains is None else contains[:, winner]
     others = [k for k in np.argsort(-totals, kind="stable").tolist() if k != winner]
     kinds = (is_beaten, ~is_beaten & is_superset, ~is_beaten & ~is_superset)
     return Verdict(winner, p_values, *([k for k in others if kind[k]] for kind in kinds))
+
+
+def judge_gaps(gaps: Floats, errors: Floats | float) -> tuple[Bools, Floats]:
+    """Whether each model is beaten, and its corrected p, from how far it trails: shape (participant, model)."""
+    if len(gaps) < MIN_GROUP:
+        return np.asarray((gaps > STRONG).all(axis=0)), np.full(gaps.shape[1], np.nan)
+    p_values = holm_over_pairs(paired_p_values(gaps))
+    return (p_values < ALPHA) & (gaps.sum(axis=0) > STRONG + _ERRORS * errors), p_values
+
+
+def gap_errors(errors: Floats) -> Floats:
+    """The Monte Carlo error of the gap between each two models' sums, from errors of shape (participant, model)."""
+    variances = (errors**2).sum(axis=0)
+    between: Floats = np.sqrt(variances[:, None] + variances)
+    return between
+
+
+def idle_supersets(log_evidence: Floats, errors: Floats, contains: Bools) -> Bools:
+    """For each model, whether it contains another and gains no more on it than chance might give.
+
+    Held-out evidence charges almost nothing for an idle parameter, so such a model would split the other's votes.
+    """
+    totals = log_evidence.sum(axis=0)
+    margins = STRONG + _ERRORS * gap_errors(errors)
+    is_idle: Bools = (contains & (totals[:, None] - totals <= margins)).any(axis=1)
+    return is_idle

@@ -49,6 +49,8 @@ class Response:
         holds the response's own parameters, in lanes.
     probabilities(state, p, task, values, offer, out)
         A step that writes each option's probability of being chosen, to play a model or to show its workings.
+    nuisances
+        Parameters that many published models do without, each with the value at which it has no effect.
     """
 
     name: str
@@ -60,3 +62,4 @@ class Response:
     note: Function
     score: Function
     probabilities: Function
+    nuisances: tuple[tuple[str, float], ...] = ()

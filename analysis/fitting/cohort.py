@@ -130,6 +130,7 @@ def _row(job: _Job, fit: Fit) -> dict[str, object]:
         "log_likelihood": fit.log_likelihood,
         **criteria(fit.log_likelihood, n_params, n_trials),
         "on_bound": " ".join(fit.on_bound),
+        "uninformed": " ".join(fit.uninformed),
         "run_gap": fit.run_gap,
         "runs_disagree": fit.run_gap > DISAGREEMENT,
         **fit.parameters,

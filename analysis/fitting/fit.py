@@ -16,11 +16,13 @@ from analysis.fitting.posterior import Summary, summarise, to_netcdf
 from analysis.fitting.search.restarts import Maximum, search
 from analysis.fitting.slice_fit import N_SAMPLES, sample_and_climb
 from analysis.models.selection import Candidate
+from neig_common.arrays import Floats
 from neig_common.errors import NeigError
 from neig_common.seeds import generator
 
 Method = Literal["search", "slice"]
 _ON_BOUND = 1e-3  # of the range searched
+_ACROSS = (0.02, 0.3, 0.7, 0.98)  # likewise
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Fit:
     on_bound: list[str]
     run_gap: float  # how far the second-best independent run fell short
     posterior: dict[str, Summary] = field(default_factory=dict)
+    uninformed: list[str] = field(default_factory=list)  # parameters on which no scored trial depends
 
 
 def fit_key(learner: Learner, trials: Trials, settings: FitSettings) -> str:
@@ -76,7 +79,22 @@ def fit_one(candidate: Candidate, trials: Trials, settings: FitSettings) -> tupl
         if min(u, 1 - u) < _ON_BOUND and n not in lacking
     ]
     parameters = space.named(found.vector) | dict.fromkeys(lacking, math.nan)
-    return Fit(found.log_likelihood, parameters, on_bound, found.run_gap, posterior), file
+    uninformed = [name for name in _uninformed(likelihood, found.vector) if name not in lacking]
+    return Fit(found.log_likelihood, parameters, on_bound, found.run_gap, posterior, uninformed), file
+
+
+def _uninformed(likelihood: Likelihood, estimate: Floats) -> list[str]:
+    """The free parameters that can cross their whole range, from the estimate, and leave the likelihood as it is."""
+    space = likelihood.learner.space
+    if not len(space.free):
+        return []
+    units = np.tile(space.to_unit(estimate), (len(space.free), len(_ACROSS), 1))
+    for j in range(len(space.free)):
+        units[j, :, j] = _ACROSS
+    spans = np.ptp(
+        likelihood.many(space.from_unit(units.reshape(-1, len(space.free)))).reshape(len(units), -1), axis=1
+    )
+    return [name for name, span in zip(space.free_names, spans, strict=True) if span < 1e-6]
 
 
 def _canonical(found: Maximum, likelihood: Likelihood) -> Maximum:

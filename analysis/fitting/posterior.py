@@ -17,7 +17,10 @@ MAX_R_HAT = 1.05  # for the slice method
 
 
 class Summary(TypedDict):
-    """The median, a central 95% interval, rank-normalised R-hat and the bulk effective sample size."""
+    """The median, a central 95% interval, rank-normalised R-hat and the effective sample size.
+
+    That is the lesser of the bulk's, on which the median rests, and the tails', on which the interval does.
+    """
 
     median: float
     low: float
@@ -31,9 +34,16 @@ def summarise(chains: Mapping[str, Floats]) -> dict[str, Summary]:
     arviz, summaries = _arviz(), {}
     for name, draws in chains.items():
         low, median, high = np.quantile(draws, [0.025, 0.5, 0.975]).tolist()
-        r_hat, ess = float(arviz.rhat(draws)), float(arviz.ess(draws))
+        r_hat = float(arviz.rhat(draws))
+        ess = float(min(arviz.ess(draws), arviz.ess(draws, method="tail")))
         summaries[name] = Summary(median=median, low=low, high=high, r_hat=r_hat, ess=ess)
     return summaries
+
+
+def pareto_k(log_weights: Floats) -> float:
+    """The shape of the tail of importance weights. The higher it is, the more a few of them decide."""
+    with np.errstate(over="ignore"):
+        return float(_arviz().psislw(log_weights)[1])
 
 
 def to_netcdf(chains: Mapping[str, Floats]) -> bytes:

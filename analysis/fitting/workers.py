@@ -1,14 +1,15 @@
 """Where work runs: in this process, on this computer's cores, or on a Dask cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import joblib
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from threadpoolctl import ThreadpoolController
 
 from neig_common.errors import NeigError
@@ -58,6 +59,22 @@ class Workers:
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         with Progress(*columns, console=Console(stderr=True), disable=not self.progress) as bar:
             yield from bar.track(run(jobs), total=len(jobs), description=label)
+
+    @contextmanager
+    def one_bar(self, label: str) -> Iterator[tuple[Self, Callable[[float, str], None]]]:
+        """For work of unknown length: these workers with no bars of their own, and a way to show a share and a note."""
+        with Progress(
+            TextColumn("{task.description}"),
+            BarColumn(),
+            console=Console(stderr=True),
+            disable=not self.progress,
+        ) as bar:
+            task = bar.add_task(label, total=1)
+
+            def show(share: float, note: str) -> None:
+                bar.update(task, completed=share, description=f"{label}: {note}")
+
+            yield replace(self, progress=False), show
 
     def _on_cores(self, jobs: list[_Job]) -> Iterator[Any]:
         # No memory maps: they are read-only, and numba would compile everything again for them.

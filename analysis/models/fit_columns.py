@@ -2,6 +2,7 @@
 
 FIT_COLUMNS = (
     "participant", "true_model", "model", "n_trials", "n_params", "log_likelihood", "aic", "bic",
-    "on_bound", "run_gap", "runs_disagree",
-    "log_evidence", "log_evidence_error", "variant_of", "contains", "rewards", "cohort", "excluded",
+    "on_bound", "uninformed", "run_gap", "runs_disagree",
+    "log_evidence", "log_evidence_error", "evidence_level", "pareto_k", "unlike_the_rest",
+    "variant_of", "contains", "rewards", "cohort", "excluded",
 )  # fmt: skip

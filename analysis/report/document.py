@@ -64,10 +64,14 @@ class Document:
 
 
 def publish_with_report(
-    folder: OutputFolder, tables: Mapping[str, pd.DataFrame], make_report: Callable[[], Document] | None
+    folder: OutputFolder,
+    tables: Mapping[str, pd.DataFrame],
+    make_report: Callable[[], Document] | None,
+    other_files: Mapping[str, bytes] | None = None,
 ) -> None:
     """Write the tables, and only then make the report, so that no fault in it can cost them."""
-    files = {name: csv_text(table) for name, table in tables.items()}
+    files: dict[str, str | bytes] = {name: csv_text(table) for name, table in tables.items()}
+    files |= other_files or {}
     folder.publish(files)
     if make_report is None:
         return

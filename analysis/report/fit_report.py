@@ -37,7 +37,9 @@ def write_results(
 ) -> Path:
     """Work the results out and write them, as one whole run. Returns the report's path."""
     with output_folder(out, command, [*results.table_names, *[PAGE] * report], inputs) as folder:
-        publish_with_report(folder, results.tables(), partial(fit_report, results) if report else None)
+        publish_with_report(
+            folder, results.tables(), partial(fit_report, results) if report else None, results.draw_files()
+        )
     return out / PAGE
 
 

@@ -168,4 +168,5 @@ SOFTMAX = Response(
     note=_note,
     score=_score,
     probabilities=_probabilities,
+    nuisances=tuple((p.name, _NEUTRAL[p]) for p in (LAPSE, REPETITION)),
 )

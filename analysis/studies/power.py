@@ -17,9 +17,16 @@ from analysis.data.dataset import Dataset
 from analysis.data.trials import Trials
 from analysis.fitting.cohort import MIN_GROUP, MIN_SCORED, Fitter
 from analysis.fitting.estimates import estimates_of
-from analysis.fitting.population.evidence.cohort import Evidence, cohort_evidence
-from analysis.fitting.population.evidence.draws import Normal
-from analysis.fitting.population.evidence.folds import N_FOLDS, Cohort
+from analysis.fitting.population.evidence.cohort import (
+    FINE,
+    N_FOLDS,
+    cohort_evidence,
+    covering,
+    improve_folds,
+    score_folds,
+)
+from analysis.fitting.population.evidence.draws import Population
+from analysis.fitting.population.evidence.em import Cohort
 from analysis.models.selection import Candidate
 from analysis.studies.players import PlayerSource
 from neig_common.arrays import Bools, Floats, Ints
@@ -30,11 +37,21 @@ ENOUGH = 0.8
 MAX_COHORT = 2_000
 _POOLS, _STUDIES = 60, 50  # redrawn pools, and studies from each
 _REWEIGHED_STUDIES = 150  # each of which estimates its populations
-_KEPT_DRAWS = 200
+_KEPT_DRAWS = 192
+_WIDENING = 1.3  # of the population for which they are kept
 
 Outcome = Callable[
     [Ints], int
 ]  # from a study's players, to 1 if it finds the truth, −1 if it errs, or else 0
+
+
+class StoredEvidence(NamedTuple):
+    """One model's, for a pool of players."""
+
+    log_evidence: Floats
+    error: Floats
+    population: Population
+    cohort: Cohort  # a few draws for each player, spread widely enough to serve a small study's population
 
 
 class Pool(NamedTuple):
@@ -42,7 +59,7 @@ class Pool(NamedTuple):
 
     true: int
     by_bic: Floats
-    evidence: list[Evidence]
+    evidence: list[StoredEvidence]
     contains: Bools
 
 
@@ -119,12 +136,10 @@ def naming_power(pool: Pool, n: int, rng: np.random.Generator) -> dict[str, floa
 
     def reweighed(study: Ints) -> int:
         folds = np.unique(study, return_inverse=True)[1] % N_FOLDS  # a player drawn twice is left out twice
-        scores = [
-            Cohort([own.draws[i] for i in study]).held_out(own.population, folds).log_evidence
-            if len(own.population.means)
-            else own.log_evidence[study]
-            for own in pool.evidence
-        ]
+        scores = []
+        for own in pool.evidence:
+            by_fold = improve_folds(own.cohort, [own.population] * (folds.max() + 1), study, folds)
+            scores.append(score_folds(own.cohort, by_fold, study, folds))
         return outcome(np.column_stack(scores), np.column_stack([own.error[study] for own in pool.evidence]))
 
     if not pool.evidence or n < MIN_GROUP:
@@ -155,8 +170,10 @@ def resampled_power(
 
 def _stored_evidence(
     candidate: Candidate, cohort: Sequence[Trials], estimates: Floats, seed: int
-) -> Evidence:
-    """With a few draws for each player, spread widely enough to serve a small study's population."""
-    found, rng = cohort_evidence(candidate, cohort, estimates, seed), generator(seed, "thinning")
-    wide = Normal(found.population.means, 1.3 * found.population.sds)
-    return found._replace(draws=[own.thinned(wide, _KEPT_DRAWS, rng) for own in found.draws])
+) -> StoredEvidence:
+    found = cohort_evidence(candidate, cohort, estimates, FINE, (seed,))
+    population = covering(found.populations)
+    wide = Population(population.means, _WIDENING * population.sds)
+    rng = generator(seed, "thinning")
+    draws = [own.thinned(wide, _KEPT_DRAWS, rng) for own in found.draws]
+    return StoredEvidence(found.log_evidence, found.error, population, Cohort.of(draws))

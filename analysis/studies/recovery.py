@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from analysis.comparison.ranking import Criterion, judge_fits
+from analysis.comparison.precision import weigh_as_needed
+from analysis.comparison.ranking import Criterion, counted_scores, judge_fits
 from analysis.comparison.sensitivity import ruling_sensitivity
 from analysis.comparison.statistics import wilson_interval
 from analysis.data.dataset import Dataset
 from analysis.fitting.cohort import Fitter
-from analysis.fitting.population.evidence.cohort import with_evidence
+from analysis.fitting.population.evidence.levels import with_evidence
 from analysis.models.selection import Candidate
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import Player
@@ -31,12 +32,13 @@ class Recovery:
     criterion: Criterion
 
     def confusion(self, criterion: Criterion) -> pd.DataFrame:
-        scores = self.fits["log_evidence"] if criterion == "evidence" else -self.fits["bic"]
-        named = self.fits.loc[scores.groupby(self.fits["participant"]).idxmax()]
-        shares = pd.crosstab(named["true_model"], named["model"], normalize="index")
-        return shares.reindex(
-            self.fits["true_model"].unique(), columns=self.fits["model"].unique(), fill_value=0.0
-        )
+        """For each true model, the share of its players for whom each model is the best of those that count."""
+        shares = {
+            true: counted_scores(fits, criterion).idxmax(axis=1).value_counts(normalize=True)
+            for true, fits in self.fits.groupby("true_model", sort=False)
+        }
+        table = pd.DataFrame(shares).T.reindex(columns=self.fits["model"].unique()).fillna(0.0)
+        return table.rename_axis(index="true_model", columns="model")
 
     @property
     def confused(self) -> list[tuple[str, str, float, bool]]:
@@ -143,9 +145,11 @@ def recover(
         for true, own in fits.groupby("true_model", sort=False)
     }
     if criterion == "evidence":
-        fits = pd.concat(
-            [with_evidence(*own, candidates, fitter) for own in by_truth.values()], ignore_index=True
-        )
+        weighed = [
+            with_evidence(own, cohort, weigh_as_needed(candidates, cohort, own, fitter))
+            for own, cohort in by_truth.values()
+        ]
+        fits = pd.concat(weighed, ignore_index=True)
 
     own_fits, cohort = by_truth[probed := "neig" if "neig" in cohorts else candidates[0].name]
     sensitivity = ruling_sensitivity(cohort, candidates, own_fits, fitter)

@@ -10,17 +10,30 @@ from analysis.behaviour.curves import Curves
 from analysis.behaviour.falsification import Falsification, falsify
 from analysis.behaviour.quality import exclusions, quality_table
 from analysis.behaviour.twins import twin_curves
-from analysis.comparison.finding import explain_starts, state_finding
+from analysis.comparison.extra_parts import ExtraPart, assess_extra_part
+from analysis.comparison.finding import (
+    explain_extra_part,
+    explain_pinning,
+    explain_starts,
+    name_uninformed,
+    name_unlike,
+    state_finding,
+)
 from analysis.comparison.learning import Learning, assess_learning
+from analysis.comparison.pinning import assess_pinning
+from analysis.comparison.precision import weigh_as_needed
 from analysis.comparison.ranking import Comparison, Criterion, check_criterion, compare_models
 from analysis.comparison.sensitivity import ruling_sensitivity
 from analysis.data.dataset import Dataset
+from analysis.data.trials import Trials
 from analysis.fitting.cohort import MIN_GROUP, CohortFit, Fitter
 from analysis.fitting.estimates import Estimate, estimates_of
 from analysis.fitting.population.effects import find_contrast
-from analysis.fitting.population.evidence.cohort import with_evidence
+from analysis.fitting.population.evidence.levels import Weighed, weigh, with_evidence
 from analysis.fitting.population.hierarchical import HierarchicalFit, check_contrasts, fit_hierarchy
+from analysis.fitting.population.people import people_table
 from analysis.fitting.population.predictors import Predictors
+from analysis.fitting.posterior import to_netcdf
 from analysis.fitting.prediction import early_trials, holdout_scores
 from analysis.fitting.trialwise import trialwise_table
 from analysis.models.selection import Candidate, Selection
@@ -59,6 +72,7 @@ class Results:
             self.plan,
             {candidate.name: candidate for candidate in self.selection.candidates},
         )
+        self._weighed_apart: dict[Candidate, Weighed] = {}
         self.quality = quality_table(self.dataset)
         self.excluded: Mapping[str, str] = exclusions(self.quality, plan.exclude, plan.exclude_if)
         check_criterion(plan.criterion)
@@ -77,6 +91,7 @@ class Results:
     def table_names(self) -> list[str]:
         """The files that `tables` may give."""
         optional = {
+            ("posterior_fits",): self.plan.criterion == "evidence",
             ("posteriors",): self.fitter.settings.method == "slice",
             ("holdout",): self.plan.holdout is not None,
             ("sensitivity",): self.plan.sensitivity,
@@ -99,9 +114,14 @@ class Results:
         return self.dataset.without(left_out) if left_out else self.dataset
 
     @cached_property
+    def evidence(self) -> dict[str, Weighed]:
+        """By model. Empty if the criterion is BIC, or the people are too few."""
+        return self._weigh(self.selection.candidates, self.included.trials, self.fitted.table)
+
+    @cached_property
     def all_fits(self) -> pd.DataFrame:
         """Of the excluded too, though they have no evidence."""
-        fits = with_evidence(self.fitted.table, self.included.trials, self.selection.candidates, self.fitter)
+        fits = with_evidence(self.fitted.table, self.included.trials, self.evidence)
         return fits.assign(excluded=fits["participant"].isin(self.excluded)) if self.excluded else fits
 
     @cached_property
@@ -109,23 +129,71 @@ class Results:
         return self.all_fits[self.all_fits["participant"].isin(self.included.participants)]
 
     @cached_property
+    def posterior_fits(self) -> pd.DataFrame:
+        """Each person's parameters under the population that the evidence found without them."""
+        tables = [
+            people_table(self.candidates[name], self.included.trials, found.quantiles).assign(ess=found.ess)
+            for name, found in self.evidence.items()
+            if len(found.means)
+        ]
+        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
+    @cached_property
     def comparison(self) -> Comparison:
         return self._compare(self.fits)
 
     @cached_property
     def comparison_of_everyone(self) -> Comparison:
-        cohort = self.dataset.without(self.fitted.unusable).trials
-        return self._compare(with_evidence(self.fitted.table, cohort, self.selection.candidates, self.fitter))
+        cohort, fits = self.dataset.without(self.fitted.unusable).trials, self.fitted.table
+        return self._compare(
+            with_evidence(fits, cohort, self._weigh(self.selection.candidates, cohort, fits))
+        )
 
     @cached_property
     def learning(self) -> Learning:
-        return assess_learning(self.fits, self.included.trials)
+        def evidence_of_best() -> Weighed:
+            return self.weighed(self.candidates[self.comparison.winner])
 
-    @property
+        return assess_learning(
+            self.fits, self.included.trials, evidence_of_best, self.comparison.criterion == "bic"
+        )
+
+    def refit(self, candidates: Sequence[Candidate]) -> pd.DataFrame:
+        """The fits of other models to the same people, with the evidence if that is the criterion."""
+        cohort = self.included.trials
+        fits = self.fitter.fit(cohort, candidates, "Refitting").table
+        return with_evidence(fits, cohort, self._weigh(candidates, cohort, fits))
+
+    def weighed(self, candidate: Candidate) -> Weighed:
+        """The evidence of any one model, whatever the criterion."""
+        if self.candidates.get(candidate.name) == candidate and candidate.name in self.evidence:
+            return self.evidence[candidate.name]
+        if candidate not in self._weighed_apart:
+            cohort = self.included.trials
+            fits = self.fitter.fit(cohort, [candidate], "Refitting").table
+            self._weighed_apart[candidate] = weigh({candidate: 1}, cohort, fits, self.fitter)[candidate.name]
+        return self._weighed_apart[candidate]
+
+    @cached_property
     def finding(self) -> list[str]:
-        finding = state_finding(self.comparison, self.learning, self.dataset.noun)
+        comparison, noun = self.comparison, self.dataset.noun
+        finding = state_finding(comparison, self.learning, noun)
+        # The models that a reader will interpret.
+        read = dict.fromkeys([self.candidates[comparison.winner], *(self.leading if self.pools else [])])
         if self.learning.in_the_group:
-            finding += explain_starts(self.selection, self.comparison, self.dataset.noun)
+            finding += explain_starts(self.selection, comparison, noun)
+            finding += [explain_extra_part(part, noun) for c in read if (part := self._extra_part(c))]
+        for candidate in read:
+            fits = self.fits[self.fits["model"] == candidate.name]
+            finding += name_uninformed(candidate.name, fits, noun)
+            if self.evidence and self.learning.in_the_group:
+                pinning = assess_pinning(
+                    candidate.learner.space.free_names, self.evidence[candidate.name].information
+                )
+                finding += [
+                    *name_unlike(candidate.name, fits, noun),
+                    *explain_pinning(candidate.name, pinning, noun),
+                ]
         return finding
 
     @cached_property
@@ -210,6 +278,7 @@ class Results:
         estimates = [Estimate(name, winner, vector) for name, vector in self.estimates(winner.name).items()]
         tables = {
             "fits": self.all_fits,
+            "posterior_fits": self.posterior_fits,
             "posteriors": self.fitted.posteriors,
             "trialwise": trialwise_table(self.included, estimates),
             "holdout": self.holdout,
@@ -222,6 +291,27 @@ class Results:
         return {
             f"{name}.csv": table for name, table in tables.items() if table is not None and not table.empty
         }
+
+    def draw_files(self) -> dict[str, bytes]:
+        """The draws of each population that was sampled, as netCDF, by the name of their file."""
+        draws = self.hierarchy.draws if self.hierarchy else {}
+        return {f"population/{model}.nc": to_netcdf(own) for model, own in draws.items()}
+
+    def _weigh(
+        self, candidates: Sequence[Candidate], cohort: Mapping[str, Trials], fits: pd.DataFrame
+    ) -> dict[str, Weighed]:
+        return (
+            weigh_as_needed(candidates, cohort, fits, self.fitter)
+            if self.plan.criterion == "evidence"
+            else {}
+        )
+
+    def _extra_part(self, larger: Candidate) -> ExtraPart | None:
+        """What it adds to the best-ranked model that it contains."""
+        inner = [c for name in self.comparison.models if larger.contains(c := self.candidates[name])]
+        if not inner or self.comparison.n_participants < MIN_GROUP:
+            return None
+        return assess_extra_part(larger, inner[0], self.fits, self.comparison.criterion, self.refit)
 
     def _varied(self) -> list[str]:
         return list(dict.fromkeys(name for c in self.selection.candidates for name in c.learner.space.varied))

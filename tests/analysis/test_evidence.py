@@ -4,58 +4,126 @@ import pytest
 from scipy import optimize, stats
 
 import neig
+from analysis.comparison.precision import too_coarse
 from analysis.comparison.verdict import judge
 from analysis.engine.likelihood import Likelihood
-from analysis.fitting.population.evidence.cohort import cohort_evidence
-from analysis.fitting.population.evidence.draws import Draws, Normal
-from analysis.fitting.population.evidence.folds import Cohort
+from analysis.fitting.cohort import Fitter
+from analysis.fitting.fit import FitSettings
+from analysis.fitting.population.evidence import cohort as evidence
+from analysis.fitting.population.evidence.levels import weigh
+from analysis.fitting.population.evidence.summary import summarise_run
+from analysis.fitting.population.model import LOG_SD_SPREAD, TYPICAL_SD, UNLIKE
+from analysis.fitting.posterior import _arviz
+from analysis.fitting.workers import Workers
 from tests.support.cohorts import REFERENCE, candidate, cohort_of, succeed
 
+GRID = np.linspace(-4, 4, 1601)
 
-def held_out_by_quadrature(log_likelihoods, grid):
-    """Each person under the population that the others alone make most probable."""
+
+def held_out_by_quadrature(log_likelihoods):
+    """Each person's log evidence and posterior, under the population that the others alone make most probable."""
     likelihoods = np.exp(log_likelihoods - log_likelihoods.max(axis=1, keepdims=True))
 
-    def evidence(x):
-        return np.log(likelihoods @ stats.norm.pdf(grid, x[0], np.exp(x[1])) * (grid[1] - grid[0]) + 1e-300)
+    def joint(x):
+        density = (1 - UNLIKE) * stats.norm.pdf(GRID, x[0], np.exp(x[1])) + UNLIKE * stats.norm.pdf(GRID)
+        return likelihoods * density * (GRID[1] - GRID[0])
 
     def cost(x, left_out):
-        prior = -0.5 * x[0] ** 2 - 0.5 * np.exp(2 * x[1]) + x[1] - (0.07 / np.exp(x[1])) ** 2
-        return -np.delete(evidence(x), left_out).sum() - prior
+        prior = stats.norm.logpdf(x, [0, np.log(TYPICAL_SD)], [1, LOG_SD_SPREAD]).sum()
+        return -np.delete(np.log(joint(x).sum(axis=1)), left_out).sum() - prior
 
-    found = [
-        evidence(optimize.minimize(cost, [0, -1], (i,), "Nelder-Mead").x)[i] for i in range(len(likelihoods))
+    def mode(left_out):
+        """In short stages from a wide start, since there may be another that counts the odd person out."""
+        x = np.array([np.median(GRID[likelihoods.argmax(axis=1)]), np.log(0.5)])
+        for _ in range(12):
+            x = optimize.minimize(cost, x, (left_out,), bounds=np.column_stack([x - 0.25, x + 0.25])).x
+        return x
+
+    held_out = np.array([joint(mode(i))[i] for i in range(len(likelihoods))])
+    return np.log(held_out.sum(axis=1)) + log_likelihoods.max(axis=1), held_out / held_out.sum(axis=1)[
+        :, None
     ]
-    return found + log_likelihoods.max(axis=1)
 
 
-def test_the_evidence_agrees_with_quadrature_within_its_stated_error():
-    model, grid = candidate("nrl", beta=8, lapse=0.05, repetition=0.3), np.linspace(-4, 4, 1601)
-    cohort, space = (
-        list(cohort_of("nrl", 7, 300, beta=8, lapse=0.05, repetition=0.3).values()),
-        model.learner.space,
-    )
+@pytest.mark.parametrize("odd_rate", [0.35, 0.55, 0.97])
+def test_the_evidence_and_the_posteriors_agree_with_quadrature_that_holds_each_person_out(odd_rate):
+    """The last person is ordinary, marginal or far off. With a say in their own population they would gain."""
+    fixed = {"beta": 8, "lapse": 0.02, "repetition": 0.3}
+    model = candidate("nrl", **fixed)
+    space = model.learner.space
+    cohort = list(cohort_of("nrl", 7, 936, learning_rate=0.3, **fixed).values())
+    cohort[-1] = cohort_of("nrl", 7, 936, learning_rate=odd_rate, **fixed)["p07"]
     curves = np.array(
-        [Likelihood(model.learner, trials).many(space.from_probit(grid[:, None])) for trials in cohort]
+        [Likelihood(model.learner, trials).many(space.from_probit(GRID[:, None])) for trials in cohort]
     )
-    found = cohort_evidence(model, cohort, space.from_probit(grid[curves.argmax(axis=1), None]), seed=0)
-    assert (found.error < 0.1).all()
-    assert (np.abs(found.log_evidence - held_out_by_quadrature(curves, grid)) < 3.5 * found.error).all()
+    estimates = space.from_probit(GRID[curves.argmax(axis=1), None])
+    found = summarise_run(evidence.cohort_evidence(model, cohort, estimates, evidence.FINE, (0,)))
+    expected, posteriors = held_out_by_quadrature(curves)
+    assert (found["error"] < 0.2).all()
+    assert (np.abs(found["log_evidence"] - expected) < 3.5 * found["error"]).all()
+    quantiles = np.array([np.interp([0.5, 0.025, 0.975], np.cumsum(own), GRID) for own in posteriors])
+    widths = quantiles[:, 2:] - quantiles[:, 1:2]
+    assert (np.abs(found["quantiles"][..., 0] - quantiles) < 0.15 * widths).all()
+    if odd_rate != 0.55:
+        assert (found["unlike"] > 0.5).tolist() == [False] * 6 + [odd_rate > 0.9]
 
 
-def test_an_outlier_has_no_say_in_their_own_population(monkeypatch):
-    grid, centres = np.linspace(-4, 4, 1601), np.array([-0.2, 0, 0.1, 0.3, -0.1, 0.2, 1.2])
-    curves = stats.norm.logpdf(grid, centres[:, None], 0.1)
-    cohort = Cohort([Draws(grid[:, None], curve + np.log(8)) for curve in curves])
-    everyone = cohort.population(Normal(np.zeros(1), np.full(1, 0.4)))[0]
-    expected, damped = (
-        held_out_by_quadrature(curves, grid),
-        cohort.held_out(everyone, np.arange(7)).log_evidence,
-    )
-    monkeypatch.setattr("analysis.fitting.population.evidence.folds._INERTIA", 1e-6)
-    monkeypatch.setattr("analysis.fitting.population.evidence.folds._CONVERGED", 1e-7)
-    np.testing.assert_allclose(cohort.held_out(everyone, np.arange(7)).log_evidence, expected, atol=0.02)
-    np.testing.assert_allclose(damped, expected, rtol=0.1)  # the inertia leaves them a little
+@pytest.mark.parametrize("name", ["nrl", "neig", "kalman", "fitted_gaussian"])
+def test_in_four_to_eight_dimensions_the_evidence_agrees_with_brute_force(name):
+    model, cohort = candidate(name), cohort_of("neig", 8, 50)
+    space = model.learner.space
+    fits = Fitter(FitSettings(thorough=False), Workers(1)).fit(cohort, [model]).table
+    estimates = np.array([space.vector(row) for row in fits.to_dict("records")])
+    found = evidence.cohort_evidence(model, list(cohort.values()), estimates, evidence.FINE, (0,))
+    normals = stats.norm.ppf(stats.qmc.Sobol(len(space.free), rng=0).random(2**16))
+    for trials, population, value, error in zip(
+        cohort.values(), found.populations, found.log_evidence, found.error, strict=True
+    ):
+        like, unlike = (
+            np.exp(Likelihood(model.learner, trials).many(space.from_probit(points))).mean()
+            for points in (population.means + population.sds * normals, normals)
+        )
+        assert value == pytest.approx(
+            np.log((1 - UNLIKE) * like + UNLIKE * unlike), abs=min(3.5 * error, 0.25)
+        )
+
+
+@pytest.mark.parametrize(("name", "level"), [("nrl", 0), ("nrl", 1), ("kalman", 1)])
+def test_the_stated_error_of_the_sum_covers_its_spread_over_seeds(name, level):
+    model, cohort = candidate(name), cohort_of("neig", 8, 160)
+    fits = Fitter(workers=Workers(1)).fit(cohort, [model]).table
+    runs = [
+        weigh({model: level}, cohort, fits, Fitter(FitSettings(seed=s), Workers(1)))[name] for s in range(10)
+    ]
+    stated = np.mean([np.linalg.norm(run.error) for run in runs])
+    assert stated / 5 < np.std([run.log_evidence.sum() for run in runs], ddof=1) < 1.5 * stated
+
+
+def test_precision_goes_where_it_could_change_the_verdict():
+    noise = stats.zscore(np.arange(20.0), ddof=1)
+    # The winner; far behind; far behind but containing the winner; level with it; just on the edge of being beaten.
+    scores = np.column_stack([np.zeros(20), noise - 50, noise - 50, noise - 0.01, noise - 0.55])
+    contains = np.zeros((5, 5), bool)
+    contains[2, 0] = True
+    coarse = [
+        too_coarse(scores, np.full((20, 5), 0.15), np.full(5, level), contains).tolist() for level in range(3)
+    ]
+    assert coarse == [[True, False, True, True, True], [True, False, False, False, True], [False] * 5]
+
+
+def test_a_subset_whose_evidence_is_too_rough_is_warned_of():
+    trials, _ = neig.simulate("continuous", "nrl", 8)
+    fits = neig.fit(trials, ["nrl", "random", "wsls"], jobs=1)
+    assert fits.groupby("model")["evidence_level"].first().to_dict() == {"nrl": 1, "random": 0, "wsls": 0}
+    assert neig.compare(fits).too_coarse == []
+    with pytest.warns(UserWarning, match="wsls is too rough"):
+        neig.compare(fits[fits["model"] != "nrl"])
+
+
+def test_with_bic_as_the_criterion_no_evidence_is_computed(monkeypatch):
+    monkeypatch.setattr("analysis.fitting.population.evidence.levels._run", None)
+    trials, _ = neig.simulate("continuous", "nrl", 5)
+    assert "log_evidence" not in neig.fit(trials, ["nrl", "wsls"], criterion="bic", jobs=1)
 
 
 def test_monte_carlo_error_is_never_taken_for_a_difference():
@@ -142,6 +210,12 @@ def test_a_condition_is_simulated_fitted_scored_and_put_in_words(tmp_path):
     assert 0.2 < effects["low"]["volatile − stable"] < 0.35 < effects["high"]["volatile − stable"]
     assert "correlation of stable and volatile" in effects.index
     assert (tmp_path / "figures" / "effects.pdf").exists()
+    draws = (
+        _arviz()
+        .from_netcdf(tmp_path / "population" / "nrl.nc")
+        .posterior["level learning_rate volatile − stable"]
+    )
+    assert draws.median() == pytest.approx(effects["median"]["volatile − stable"])
     assert succeed("score", tmp_path / "s", "--params", tmp_path / "fits.csv", *vary).out.count("nrl") == 6
 
 

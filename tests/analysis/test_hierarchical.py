@@ -9,7 +9,7 @@ from analysis.data.readers.people_file import with_people
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.population.hierarchical import fit_hierarchy
 from analysis.fitting.population.mcmc import Chain
-from analysis.fitting.population.model import Structure
+from analysis.fitting.population.model import LOG_SD_SPREAD, TYPICAL_SD, UNLIKE, Structure
 from analysis.fitting.population.predictors import Predictors
 from analysis.fitting.posterior import summarise
 from analysis.fitting.workers import Workers
@@ -26,38 +26,54 @@ def assert_moments(draws, grid, density, tolerance):
     )
 
 
-def test_the_chain_finds_a_posterior_known_by_quadrature():
-    """The likelihood is a box, so that no guide fits it."""
-    observed = np.array([[-0.4], [0.9], [1.4], [0.2], [2.0], [0.6]])
-    mean, sd = np.meshgrid(np.linspace(-3, 4, 300), np.linspace(0.001, 4, 300))
-    inside = np.diff([stats.norm.cdf(observed[..., None] + edge, mean, sd) for edge in (-0.8, 0.8)], axis=0)[
-        0
-    ]
-    density = (0.02 + 0.98 * inside).prod(axis=0) * stats.norm.pdf(mean) * stats.halfnorm.pdf(sd)
+SD_PRIOR = stats.lognorm(LOG_SD_SPREAD, scale=TYPICAL_SD)
 
-    structure = Structure.of(["x"], np.ones((6, 1)))
+
+def sampled(structure, observed, likelihood, n_rounds):
     chain = Chain(structure, observed, np.random.default_rng(0))
-    means, sds, _ = structure.split(
-        chain.run(lambda z: np.log(0.02 + 0.98 * (abs(z[..., 0] - observed) < 0.8)), 15_000)[0]
-    )
-    assert_moments(means, mean, density, 0.025)
-    assert_moments(sds, sd, density, 0.025)
+    chain.run(likelihood, 1_000)  # so that it leaps too
+    populations, people = chain.run(likelihood, n_rounds)
+    return *structure.split(populations), people
+
+
+def test_the_chain_finds_a_posterior_known_by_quadrature():
+    """The likelihood is a box, so that no guide fits it, and the last person may or may not be unlike the rest."""
+    observed = np.array([[0.4], [0.9], [1.1], [0.2], [0.6], [-1.0]])
+    mean, sd = np.meshgrid(np.linspace(-3, 4, 300), np.linspace(0.005, 4, 400))
+
+    def inside(*normal):
+        return np.diff([stats.norm.cdf(observed[..., None] + edge, *normal) for edge in (-0.4, 0.4)], axis=0)[
+            0
+        ]
+
+    evidence = 0.001 + 0.999 * ((1 - UNLIKE) * inside(mean, sd) + UNLIKE * inside())
+    density = evidence.prod(axis=0) * stats.norm.pdf(mean) * SD_PRIOR.pdf(sd)
+
+    def likelihood(z):
+        return np.log(0.001 + 0.999 * (abs(z[..., 0] - observed) < 0.4))
+
+    means, sds, _, people = sampled(Structure.of(["x"], np.ones((6, 1))), observed, likelihood, 12_000)
+    assert_moments(means, mean, density, 0.015)
+    assert_moments(sds, sd, density, 0.015)
+    outside = np.average(1 - (evidence[-1] - 0.001) / 0.999 / evidence[-1], weights=density)
+    assert (abs(people[:, -1] - observed[-1]) > 0.4).mean() == pytest.approx(outside, abs=0.015)
 
 
 def test_slopes_and_a_correlation_agree_with_weighted_draws_from_the_prior():
-    rng, noise, n = np.random.default_rng(0), 0.8, 400_000
+    rng, noise, n = np.random.default_rng(0), 0.8, 600_000
     predictors = np.column_stack([np.ones(5), np.linspace(-1, 1, 5)])
-    observed = np.array([[-1.2, -0.9], [0.8, 0.9], [-0.7, -0.6], [1.4, 1.9], [0.3, 0.2]])
-    coefficients, sds, rho = rng.normal(size=(n, 2, 2)), abs(rng.normal(size=(n, 2))), rng.uniform(-1, 1, n)
+    observed = np.array([[-1.7, -1.4], [1.3, 1.4], [-1.2, -1.1], [1.9, 2.4], [-0.3, -0.4]])
+    coefficients, sds, rho = rng.normal(size=(n, 2, 2)), SD_PRIOR.rvs((n, 2), rng), rng.uniform(-1, 1, n)
     (a, b), c, gaps = (sds**2 + noise**2).T, rho * sds.prod(axis=1), observed - predictors @ coefficients
-    squares = (b * gaps[..., 0].T ** 2 - 2 * c * gaps.prod(axis=2).T + a * gaps[..., 1].T ** 2).sum(axis=0)
-    density = np.exp(-0.5 * squares / (a * b - c**2)) * (a * b - c**2) ** -2.5
+    squares = b * gaps[..., 0].T ** 2 - 2 * c * gaps.prod(axis=2).T + a * gaps[..., 1].T ** 2
+    like = np.exp(-0.5 * squares / (a * b - c**2)) / (2 * np.pi * np.sqrt(a * b - c**2))
+    unlike = stats.norm.pdf(observed, scale=np.hypot(1, noise)).prod(axis=1, keepdims=True)
+    density = ((1 - UNLIKE) * like + UNLIKE * unlike).prod(axis=0)
 
-    structure = Structure.of(["x[a]", "x[b]"], predictors)
-    chain = Chain(structure, observed, rng)
-    found = structure.split(
-        chain.run(lambda z: -0.5 * (((z - observed[:, None]) / noise) ** 2).sum(axis=2), 12_000)[0]
-    )
+    def likelihood(z):
+        return -0.5 * (((z - observed[:, None]) / noise) ** 2).sum(axis=2)
+
+    found = sampled(Structure.of(["x[a]", "x[b]"], predictors), observed, likelihood, 12_000)
     assert_moments(found[0][:, 1, 1], coefficients[:, 1, 1], density, 0.03)
     assert_moments(found[1][:, 0], sds[:, 0], density, 0.03)
     assert_moments(found[2], rho, density, 0.04)

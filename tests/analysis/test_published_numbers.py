@@ -54,7 +54,7 @@ def test_the_verdict_corrects_for_its_rivals():
     gaps = 5 * (noise + stats.t.isf(0.015, 9) / math.sqrt(10))  # p = .03
     alone, of_two = (judge(np.column_stack([np.zeros(10), *[-gaps] * n])) for n in (1, 2))
     assert (alone.beaten, of_two.beaten) == ([1], [])
-    assert of_two.p_values[1:] == pytest.approx([0.06, 0.06])
+    assert of_two.p_values[1:] == pytest.approx([0.09, 0.09])
 
 
 def test_intervals_are_95_percent():

@@ -87,6 +87,13 @@ def test_equal_models_are_seldom_separated():
     assert np.mean([bool(judge(-bic / 2).beaten) for bic in studies]) == pytest.approx(0.05, abs=0.015)
 
 
+@pytest.mark.parametrize(("n_people", "n_worse"), [(6, 0), (20, 0), (20, 8)])
+def test_among_ten_equally_good_models_one_is_beaten_in_at_most_5_percent(n_people, n_worse):
+    studies = np.random.default_rng(0).normal(0, 5, (2_000, n_people, 10 + n_worse))
+    studies[..., 10:] -= 4
+    assert 0.01 < np.mean([min(judge(study).beaten, default=10) < 10 for study in studies]) < 0.055
+
+
 def test_one_participant_needs_strong_evidence_and_twins_are_never_separated():
     assert judge(-np.array([[100, 105.9, 106.1]]) / 2).not_separated == [1]
     assert judge(np.tile(np.arange(8.0)[:, None], 2)).not_separated == [1]

@@ -15,16 +15,21 @@ from analysis.fitting.population.model import (
     write_normal,
 )
 from analysis.fitting.population.triangles import log_determinant
-from neig_common.arrays import Floats
+from neig_common.arrays import Bools, Floats
 
 _N_SWEEPS = 2
 _STEP = 2.4  # standard errors: the best for a random walk in one dimension (Gelman, Roberts and Gilks 1996)
 
 
 def redraw_population(
-    population: Floats, people: Floats, structure: Structure, rng: np.random.Generator
+    population: Floats, people: Floats, is_unlike: Bools, structure: Structure, rng: np.random.Generator
 ) -> Floats:
-    """A population after Metropolis steps along each coordinate, given `people` of shape (person, parameter)."""
+    """A population after Metropolis steps along each coordinate, given `people` of shape (person, parameter).
+
+    Those who are unlike the rest have no say.
+    """
+    people = people[~is_unlike]
+    structure = structure._replace(predictors=structure.predictors[~is_unlike])
     moved = population.copy()
     shape = (_N_SWEEPS, len(population))
     scratch = (np.empty_like(people), np.empty((people.shape[1], people.shape[1])))
@@ -54,7 +59,7 @@ def _sweep(
             # A coefficient's standard error is in proportion to its slot's SD.
             scale = math.exp(population[first_sd + j % n_slots]) if j < first_sd else math.sqrt(0.5)
             before = population[j]
-            population[j] += _STEP * scale / math.sqrt(len(people)) * normals[sweep, j]
+            population[j] += _STEP * scale / math.sqrt(1 + len(people)) * normals[sweep, j]
             proposed = _log_posterior(population, people, structure, means, whitener)
             if math.log(uniforms[sweep, j]) < proposed - density:
                 density = proposed

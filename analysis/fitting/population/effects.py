@@ -20,6 +20,11 @@ class Quantity(NamedTuple):
     label: str
     draws: Floats  # (chain, draw)
 
+    @property
+    def name(self) -> str:
+        """Unique within a model, and fit for a netCDF file."""
+        return f"{self.kind} {self.parameter} {self.label}".strip().replace("/", "⁄")
+
 
 def find_contrast(text: str, names: Sequence[str]) -> Contrast | None:
     """The two free parameters of "A-B", if a model has both. A level's name may hold a hyphen too."""

@@ -47,13 +47,13 @@ class Guides:
         self.centres = np.empty((n, d))
         self.factors = np.empty((n, d, d))
         self._arrays = (self.means, self.whitener, self.centres, self.factors)
-        # The log prior, and what the people's densities share: NaN if the population is impossible.
-        self.log_density: float = _kernels()[0](population, tuple(structure), *sites, *self._arrays)
+        # NaN if the population is impossible.
+        self.log_prior: float = _kernels()[0](population, tuple(structure), *sites, *self._arrays)
 
     def place(self, offsets: Floats) -> tuple[Floats, Floats]:
-        """The points at `offsets`, of shape (person, candidate, parameter), and their log densities.
+        """The points at `offsets`, of shape (person, candidate, parameter), and log densities.
 
-        Those are under the population, and lack what `log_density` holds.
+        Those are of the offsets under the population's normal, up to a constant.
         """
         points = np.empty_like(offsets)
         log_densities = np.empty(offsets.shape[:2])
@@ -65,6 +65,12 @@ class Guides:
         offsets = people - self.centres
         _kernels()[2](self.factors, offsets)
         return offsets
+
+    def log_densities(self, people: Floats) -> Floats:
+        """Of each person's point under the population's normal, without the constant that has π in it."""
+        whitened = (people - self.means) @ self.whitener.T
+        log_densities: Floats = np.log(self.whitener.diagonal().prod()) - 0.5 * np.vecdot(whitened, whitened)
+        return log_densities
 
     def matching(self, means: Floats, covariances: Floats) -> Sites:
         """The sites whose guides would have these moments, which are those of each person's offsets."""
@@ -99,7 +105,6 @@ def _write_guides(
 ) -> float:
     write_normal(population, structure, means, whitener)
     n, d = means.shape
-    total = log_prior(population, structure) + n * log_determinant(whitener)
     for i in range(n):
         factor, centre = factors[i], centres[i]
         for j in range(d):
@@ -112,7 +117,6 @@ def _write_guides(
                 centre[j] += precision * means[i, k]
         cholesky(factor)
         invert_lower(factor)
-        total += log_determinant(factor)  # the Jacobian from offsets to points
         # Multiply by the covariance, factorᵀ·factor, in place.
         for j in range(d - 1, -1, -1):
             centre[j] *= factor[j, j]
@@ -122,7 +126,7 @@ def _write_guides(
             centre[k] *= factor[k, k]
             for j in range(k + 1, d):
                 centre[k] += factor[j, k] * centre[j]
-    return float(total)
+    return log_prior(population, structure) if log_determinant(whitener) < np.inf else np.nan
 
 
 @never_allocates
@@ -137,13 +141,16 @@ def _write_points(
 ) -> None:
     n, n_candidates, d = offsets.shape
     for i in range(n):
+        height = log_determinant(whitener) + log_determinant(
+            factors[i]
+        )  # with the Jacobian from offsets to points
         for c in range(n_candidates):
             for k in range(d):
                 value = centres[i, k]
                 for j in range(k, d):
                     value += offsets[i, c, j] * factors[i, j, k]
                 points[i, c, k] = value
-            log_densities[i, c] = -0.5 * squared_distance(points[i, c], means[i], whitener)
+            log_densities[i, c] = height - 0.5 * squared_distance(points[i, c], means[i], whitener)
 
 
 @never_allocates

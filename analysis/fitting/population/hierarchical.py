@@ -1,7 +1,7 @@
 """Run a population's chains until they converge, and make its tables."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +9,11 @@ import pandas as pd
 
 from analysis.data.trials import Trials
 from analysis.engine.likelihood import Likelihood
-from analysis.fitting.cohort import describe_scale
 from analysis.fitting.estimates import estimates_of
 from analysis.fitting.population.effects import Quantity, find_contrast, quantities
 from analysis.fitting.population.mcmc import Chain
 from analysis.fitting.population.model import Structure
+from analysis.fitting.population.people import people_table
 from analysis.fitting.population.predictors import Predictors
 from analysis.fitting.posterior import Summary, summarise
 from analysis.fitting.workers import Workers
@@ -27,7 +27,10 @@ MAX_R_HAT = 1.01
 MIN_ESS = 400
 MAX_ROUNDS = 128_000
 _FIRST_ROUNDS = 1_000
-_FAIR_TRIAL = 16_000  # rounds, after which chains that mix far too slowly are given up
+# Each person has fewer draws, and there are many people, so their own check is more lenient.
+_PERSON_R_HAT = 1.05
+_PERSON_ESS = 100
+_PATIENCE = 16_000  # rounds, after which chains that mix far too slowly are given up
 _EFFECT_COLUMNS = [
     "model",
     "parameter",
@@ -57,12 +60,15 @@ class HierarchicalFit:
         Between the medians of each pair of groups.
     effects
         Of levels, their interactions with the groups, covariates and contrasts; and the levels' correlations.
+    draws
+        By model, and then by quantity: the chains' draws, with shape (chain, draw).
     """
 
     people: pd.DataFrame
     population: pd.DataFrame
     differences: pd.DataFrame
     effects: pd.DataFrame
+    draws: dict[str, dict[str, Floats]] = field(default_factory=dict)
 
     @property
     def unconverged(self) -> list[str]:
@@ -97,19 +103,22 @@ def fit_hierarchy(
 ) -> HierarchicalFit:
     """Chains start near the separate `fits`."""
     found = []
+    draws = {}
     for candidate in (c for c in candidates if c.learner.space.free_names):
         arguments = (candidate, cohort, fits, workers, seed)
         full = sample_population(*arguments, predictors, contrasts, max_rounds=max_rounds)
         # Estimates drawn toward their own group would make any later test of the groups find a difference.
         is_blind = predictors.matrix.shape[1] == 1 and not candidate.learner.space.varied
         blind = full if is_blind else sample_population(*arguments, None, contrasts, max_rounds=max_rounds)
-        found.append(HierarchicalFit(_people(candidate, cohort, blind), *_tables(candidate.name, full)))
+        found.append((_people(candidate, cohort, blind), *_tables(candidate.name, full)))
+        draws[candidate.name] = {quantity.name: quantity.draws for quantity, _ in full.summaries}
     if not found:
         raise NeigError("A hierarchical fit needs a free parameter, and these models have none.")
-    tables = ([getattr(own, part.name) for own in found] for part in fields(HierarchicalFit))
-    return HierarchicalFit(
-        *(pd.concat([t for t in own if len(t)] or own, ignore_index=True) for own in tables)
+    people, population, differences, effects = (
+        pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
+        for tables in zip(*found, strict=True)
     )
+    return HierarchicalFit(people, population, differences, effects, draws)
 
 
 def sample_population(
@@ -148,27 +157,43 @@ def _run_to_convergence(
     workers: Workers,
     max_rounds: int,
 ) -> Posterior:
-    populations, people, more = [], [], min(_FIRST_ROUNDS, max_rounds)
-    while True:
-        jobs = [(chain, candidate, cohort, more) for chain in chains]
-        chains, own_populations, own_people = zip(
-            *workers.map(_run, jobs, f"Pooling {candidate.name}"), strict=True
-        )
-        populations.append(np.array(own_populations))
-        people.append(np.array(own_people))
-        found = reported(draws := np.concatenate(populations, axis=1))
-        summaries = list(summarise({str(i): quantity.draws for i, quantity in enumerate(found)}).values())
-        converged = all(summary["r_hat"] < MAX_R_HAT and summary["ess"] > MIN_ESS for summary in summaries)
-        n_rounds, least = draws.shape[1], min(summary["ess"] for summary in summaries)
-        is_hopeless = n_rounds >= _FAIR_TRIAL and least * max_rounds / n_rounds < MIN_ESS / 2
-        if converged or is_hopeless or not (more := min(n_rounds, max_rounds - n_rounds)):
-            return Posterior(
-                list(zip(found, summaries, strict=True)), np.concatenate(people, axis=1), converged
+    populations, people = [], []
+    more = min(_FIRST_ROUNDS, max_rounds)
+    with workers.one_bar(f"Pooling {candidate.name}") as (quiet, show):
+
+        def advance(
+            chains: Sequence[Chain], n_rounds: int, seen: Floats | None
+        ) -> tuple[Sequence[Chain], Floats, Floats]:
+            jobs = [(chain, candidate, cohort, n_rounds, seen) for chain in chains]
+            moved, new_populations, new_people = zip(*quiet.map(_run, jobs, ""), strict=True)
+            return moved, np.array(new_populations), np.array(new_people)
+
+        # A first stretch only teaches the chains what all of them have seen.
+        chains, draws, _ = advance(chains, more // 2, None)
+        while True:
+            chains, new_populations, new_people = advance(chains, more, draws)
+            populations.append(new_populations)
+            people.append(new_people)
+            draws = np.concatenate(populations, axis=1)
+            found = reported(draws)
+            summaries = list(summarise({str(i): quantity.draws for i, quantity in enumerate(found)}).values())
+            r_hat = float(np.max([summary["r_hat"] for summary in summaries]))
+            ess = float(np.min([summary["ess"] for summary in summaries]))
+            converged = r_hat < MAX_R_HAT and ess > MIN_ESS
+            n_rounds = draws.shape[1]
+            show(
+                1.0 if converged else min(ess / MIN_ESS, 0.95), f"R-hat {r_hat:.3f} after {n_rounds:,} rounds"
             )
+            is_hopeless = n_rounds >= _PATIENCE and ess * max_rounds / n_rounds < MIN_ESS / 2
+            more = min(n_rounds, max_rounds - n_rounds)
+            if converged or is_hopeless or not more:
+                return Posterior(
+                    list(zip(found, summaries, strict=True)), np.concatenate(people, axis=1), converged
+                )
 
 
 def _run(
-    chain: Chain, candidate: Candidate, cohort: list[Trials], n_rounds: int
+    chain: Chain, candidate: Candidate, cohort: list[Trials], n_rounds: int, seen: Floats | None
 ) -> tuple[Chain, Floats, Floats]:
     likelihood = Likelihood(candidate.learner, cohort)
 
@@ -179,25 +204,26 @@ def _run(
             n_people, n_candidates
         )
 
+    if seen is not None:
+        chain.learn_from(seen.reshape(-1, seen.shape[-1]))
     return chain, *chain.run(at_points, n_rounds)
 
 
 def _people(candidate: Candidate, cohort: Mapping[str, Trials], posterior: Posterior) -> pd.DataFrame:
-    space, rows = candidate.learner.space, []
-    quantiles = space.from_probit(np.quantile(posterior.people, [0.5, 0.025, 0.975], axis=(0, 1)))
-    for (name, trials), vectors in zip(cohort.items(), quantiles.swapaxes(0, 1), strict=True):
-        median, low, high = (
-            space.named(vector) | dict.fromkeys(space.lacking(trials), np.nan) for vector in vectors
-        )
-        ends = {f"{p}_{end}": own[p] for p in space.free_names for end, own in (("low", low), ("high", high))}
-        base = {"variant_of": candidate.learner.name} if candidate.learner.name != candidate.name else {}
-        own = {"participant": name, "model": candidate.name, **base, **median}
-        rows.append(
-            own
-            | (ends if posterior.converged else dict.fromkeys(ends, np.nan))
-            | {"converged": posterior.converged, "rewards": describe_scale(candidate.design.rewards)}
-        )
-    return pd.DataFrame(rows)
+    """Whoever's own draws did not converge has no intervals."""
+    by_person = np.moveaxis(posterior.people, (2, 3), (0, 1)).astype(float)
+    converged = np.array([posterior.converged and _has_mixed(draws) for draws in by_person])
+    quantiles = np.quantile(by_person, [0.5, 0.025, 0.975], axis=(2, 3)).swapaxes(0, 1)
+    table = people_table(candidate, cohort, quantiles)
+    ends = [f"{name}_{end}" for name in candidate.learner.space.free_names for end in ("low", "high")]
+    table.loc[~converged, ends] = np.nan
+    return table.assign(converged=converged)
+
+
+def _has_mixed(draws: Floats) -> bool:
+    """Of one person, with shape (parameter, chain, draw)."""
+    summaries = summarise({str(j): own for j, own in enumerate(draws)}).values()
+    return all(summary["r_hat"] < _PERSON_R_HAT and summary["ess"] > _PERSON_ESS for summary in summaries)
 
 
 def _tables(model: str, posterior: Posterior) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:

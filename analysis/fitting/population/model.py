@@ -1,8 +1,10 @@
 """The population model.
 
-A person's parameters, mapped from their ranges to the real line by the probit, are normal about means that depend
-linearly on that person's predictors. The priors are N(0, 1) on each coefficient, half-normal(1) on each SD, and
-flat over all valid correlation matrices.
+Each parameter is mapped from its range to the real line by the probit. On that scale a person is, with probability
+.95, normal about means that depend linearly on their predictors. Otherwise they are *unlike the rest*, and standard
+normal, which is flat over every range.
+
+The priors are N(0, 1) on each coefficient, log-normal on each SD, and flat over all valid correlation matrices.
 
 A population is one vector: the coefficients by predictor and slot, the slots' log SDs, and the correlations'
 inverse hyperbolic tangents. Parameters that share a *slot* have the same mean and SD.
@@ -19,7 +21,10 @@ from analysis.engine.space import base_name
 from analysis.fitting.population.triangles import cholesky, invert_lower
 from neig_common.arrays import Floats, Ints
 
-_LEAST_LOG_SD = -7.0  # far below it, rounding would swamp the densities
+UNLIKE = 0.05  # the prior probability that a person is unlike the rest
+# An SD's prior has 95% between 0.05 and 1.2. At 1, people would spread evenly over the whole range.
+TYPICAL_SD = 0.25
+LOG_SD_SPREAD = 0.8
 
 StructureArrays = tuple[Floats, Ints, Ints]  # a `Structure` as a plain tuple, which kernels take faster
 
@@ -80,7 +85,7 @@ def locate_sds(population: Floats, structure: StructureArrays) -> tuple[int, int
 
 
 def log_prior(population: Floats, structure: StructureArrays) -> float:
-    """Up to a constant, with the Jacobians of the logarithm and the inverse tangent."""
+    """Up to a constant, with the Jacobian of the inverse tangent."""
     first_sd, n_slots = locate_sds(population, structure)
     total = 0.0
     for j in range(len(population)):
@@ -88,7 +93,7 @@ def log_prior(population: Floats, structure: StructureArrays) -> float:
         if j < first_sd:
             total -= 0.5 * x * x
         elif j < first_sd + n_slots:
-            total += x - 0.5 * math.exp(2 * x) if x > _LEAST_LOG_SD else -np.inf
+            total -= 0.5 * ((x - math.log(TYPICAL_SD)) / LOG_SD_SPREAD) ** 2
         else:
             total += math.log(1 - math.tanh(x) ** 2)
     return total

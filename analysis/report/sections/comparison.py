@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from analysis.comparison.ranking import Comparison
 from analysis.fitting.cohort import MIN_GROUP
+from analysis.fitting.population.evidence.cohort import MAX_PARETO_K
 from analysis.report.document import Block, Chart, Section, Sheet
 from analysis.report.style import BLUE, GREY, SKY, panels, tidy
 from analysis.studies.results import Results
@@ -21,12 +22,16 @@ def comparison_section(results: Results) -> Section:
     is_group = comparison.n_participants >= MIN_GROUP
     ranking = comparison.ranking if is_group else comparison.ranking.loc[:, :"best_for"]
     by = "BIC" if comparison.criterion == "bic" else "the evidence"
+    lead = results.learning.lead
+    baseline = lead.mean if lead and comparison.criterion == "evidence" else None
     blocks: list[Block] = [
         _evidence_text(results),
+        _baseline_text(results),
         Chart(
             "ranking",
-            ranking_figure(comparison),
+            ranking_figure(comparison, baseline),
             "Further left is better. Blue marks the winner and any rival that it does not beat."
+            + ("" if baseline is None else " The dashed line is the baseline.")
             + " Bars span 95% intervals of the paired difference." * is_group,
         ),
         Sheet(
@@ -40,7 +45,8 @@ def comparison_section(results: Results) -> Section:
             Sheet(
                 "paired_tests",
                 comparison.paired,
-                f"Each rival against {comparison.winner}, by {by}; every p is Holm-corrected.",
+                f"Each rival against {comparison.winner}, by {by}. Every p is Holm-corrected, "
+                "that of the t-test for all pairs of models.",
             ),
             "The probability that all models are equally common (the omnibus risk) is "
             + ("below 0.001." if comparison.omnibus_risk < 0.001 else f"{comparison.omnibus_risk:.3f}."),
@@ -71,17 +77,32 @@ def comparison_section(results: Results) -> Section:
 def _evidence_text(results: Results) -> str:
     if results.comparison.criterion == "bic":
         return ""
-    errors = results.fits["log_evidence_error"]
+    errors = results.fits.groupby("model")["log_evidence_error"].agg(np.linalg.norm)
+    text = (
+        "The evidence says how well a model predicts each person's choices, knowing only how the other people's "
+        f"parameters are spread. The Monte Carlo error of its sum is {errors[results.comparison.winner]:.1f} nats for "
+        f"{results.comparison.winner}, and at most {errors.max():.1f}: a model that trails far is weighed only roughly."
+    )
+    if n_doubtful := (results.fits["pareto_k"] > MAX_PARETO_K).sum():
+        share = f"{n_doubtful} of {len(results.fits)}"
+        text += f" In {share} fits Pareto k is over {MAX_PARETO_K}, so the error may be greater."
+    return f"{text} BIC is the thesis's criterion, and is given beside it."
+
+
+def _baseline_text(results: Results) -> str:
+    if (lead := results.learning.lead) is None:
+        return ""
+    interval = f"{lead.mean:z.1f} nats a person (95% interval {lead.low:z.1f} to {lead.high:z.1f})".replace(
+        "-", "−"
+    )
     return (
-        "The evidence says how well a model predicts each person's choices, knowing only how the "
-        "other people's parameters "
-        f"are spread. Its Monte Carlo error is under {errors.quantile(0.95):.2f} nats in 95% of these "
-        "fits, and at most "
-        f"{errors.max():.2f}. BIC is the thesis's criterion, and is given beside it."
+        "The baseline is a population of players who ignore the rewards, but like some options and repeat or "
+        f"alternate. The evidence of {results.comparison.winner} exceeds theirs by {interval}."
     )
 
 
-def ranking_figure(comparison: Comparison) -> Figure:
+def ranking_figure(comparison: Comparison, baseline: float | None = None) -> Figure:
+    """`baseline` is how far the players who ignore the rewards trail the winner."""
     ranking, is_group = comparison.ranking, comparison.n_participants >= MIN_GROUP
     figure, axes = panels(1 + is_group, columns=2, height=0.8 + 0.25 * len(ranking), share=True)
     rows, colours = (
@@ -92,6 +113,8 @@ def ranking_figure(comparison: Comparison) -> Figure:
     axes[0].set_yticks(rows, ranking["model"])
     axes[0].set_ylim(len(ranking) - 0.4, -0.6)
     axes[0].axvline(0, color=GREY, linewidth=0.8)
+    if baseline is not None:
+        axes[0].axvline(baseline, color=GREY, linewidth=1, linestyle="--")
     axes[0].grid(axis="y", color="0.93")
     gap = (
         "BIC above the best model's"

@@ -1,9 +1,12 @@
 """What changes the parameters: each effect in plain words, and a figure."""
 
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from analysis.comparison.finding import join
 from analysis.fitting.cohort import MIN_GROUP
 from analysis.fitting.population.hierarchical import MAX_R_HAT, MIN_ESS
 from analysis.report.document import Block, Chart, Section, Sheet
@@ -54,7 +57,26 @@ def effect_sentences(results: Results) -> list[str]:
             sentences.append(_over_parameters(model, kind, label, rows))
         else:
             sentences += [_single(model, kind, row) for _, row in rows.iterrows()]
+            if kind == "contrast":
+                sentences += _without_nuisances(results, model, label)
     return sentences
+
+
+def _without_nuisances(results: Results, model: str, contrast: str) -> list[str]:
+    """A contrast can hang on parameters that the studies it is compared with did not fit."""
+    candidate = results.candidates[model]
+    free = candidate.learner.space.free_names
+    fixed = {name: value for name, value in candidate.learner.response.nuisances if name in free}
+    plain = candidate.with_overrides(fixed)
+    space = plain.learner.space
+    pair = next((pair for pair in permutations(space.free_names, 2) if " − ".join(pair) == contrast), None)
+    if not (fixed and pair and results.evidence):
+        return []
+    medians = space.named(space.from_probit(results.weighed(plain).means))
+    difference = f"{medians[pair[0]] - medians[pair[1]]:z.2g}".replace("-", "−")
+    return [
+        f"Without {join(list(fixed))}, which many published models lack, that difference is about {difference}."
+    ]
 
 
 def unconverged_sentence(models: list[str]) -> str:

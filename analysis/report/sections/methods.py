@@ -7,12 +7,19 @@ from analysis.comparison.verdict import STRONG
 from analysis.data.readers.summary import describe_trials
 from analysis.engine.model import no_learning
 from analysis.fitting.cohort import MIN_GROUP
-from analysis.fitting.population.evidence.folds import N_FOLDS
+from analysis.fitting.population.evidence.cohort import N_FOLDS
 from analysis.fitting.population.hierarchical import MAX_R_HAT, MIN_ESS, N_CHAINS
+from analysis.fitting.population.model import LOG_SD_SPREAD, TYPICAL_SD, UNLIKE
 from analysis.models.custom.loading import LabModel
 from analysis.report.document import Section
 from analysis.studies.results import Results
 from schedules.log_format import software_versions
+
+_POPULATION = (
+    f"In the population, each person was with probability {1 - UNLIKE:g} normal on the probit of each parameter's "
+    "range, and otherwise uniform over the ranges. Means and slopes had N(0, 1) priors, and SDs a log-normal one "
+    f"(median {TYPICAL_SD}, log SD {LOG_SD_SPREAD})."
+)
 
 
 def methods_section(results: Results) -> Section:
@@ -82,7 +89,10 @@ def _models(results: Results) -> list[str]:
 
 
 def _comparison(results: Results) -> list[str]:
-    comparison, test = results.comparison, "a Holm-corrected paired t-test gave p < .05"
+    comparison, test = (
+        results.comparison,
+        "a paired t-test gave p < .05, with Holm's correction for every pair of the models not yet beaten",
+    )
     if comparison.n_participants < MIN_GROUP:
         return [
             f"A rival counted as beaten if every participant's BIC was over {2 * STRONG:g} points against it."
@@ -96,12 +106,12 @@ def _comparison(results: Results) -> list[str]:
     return [
         "Models were ranked by held-out population evidence: each person's likelihood, averaged by "
         "importance sampling over "
-        f"a population that was estimated without them ({min(N_FOLDS, comparison.n_participants)} folds; normal on the "
-        "probit of each parameter's range).",
+        f"a population that was estimated without them ({min(N_FOLDS, comparison.n_participants)} folds).",
+        _POPULATION,
         f"A rival counted as beaten if the summed log evidence was over {STRONG:g} nats against it, "
         "beyond two Monte Carlo "
         f"standard errors, and {test}.",
-        f"{selection}.",
+        f"{selection}, leaving out any model that gained nothing on one that it contains.",
     ]
 
 
@@ -114,9 +124,8 @@ def _population(results: Results) -> list[str]:
     unconverged = results.hierarchy.unconverged
     failed = f", except for {join(unconverged)}, where they stopped short of that" * bool(unconverged)
     return [
-        "Hierarchical estimates came from normal populations on the probit of each parameter's "
-        f"range{covariates}, with "
-        "N(0, 1) priors on means and slopes, half-normal(1) on SDs, and a flat one on correlations.",
+        *([] if results.comparison.criterion == "evidence" else [_POPULATION]),
+        f"Hierarchical estimates came from such a population{covariates}, with a flat prior on any correlations.",
         f"{N_CHAINS} ensemble Markov chains ran until R-hat was under {MAX_R_HAT} and the "
-        f"effective sample size over {MIN_ESS}{failed}.",
+        f"bulk and tail effective sample sizes over {MIN_ESS}{failed}.",
     ]

@@ -2,13 +2,15 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from analysis.engine.parameters import Parameter
 from analysis.engine.space import Space
 from analysis.fitting.cohort import DISAGREEMENT, MIN_GROUP
 from analysis.fitting.posterior import MAX_R_HAT
 from analysis.report.document import Block, Chart, Section, Sheet
-from analysis.report.style import BLACK, BLUE, draw_matrix, new_figure, panels, tidy
+from analysis.report.style import BLACK, BLUE, SKY, draw_matrix, new_figure, panels, tidy
 from analysis.studies.results import Results
 
 
@@ -17,11 +19,18 @@ def parameter_section(results: Results) -> Section:
     own, space = fits[fits["model"] == winner], results.candidates[winner].learner.space
     summary = _summary(results)
     blocks: list[Block] = []
+    if results.evidence and space.free_names:
+        posterior = results.posterior_fits[results.posterior_fits["model"] == winner]
+        caption = (
+            f"Each participant's posterior median and 95% interval under {winner}, in rising order, given how the "
+            "others are spread. They are in posterior_fits.csv."
+        )
+        blocks.append(Chart("posterior_parameters", _posterior_figure(posterior, space), caption))
     if len(own) == 1:
         summary = summary[["model", "parameter", "median", "on_bound"]].rename(columns={"median": "estimate"})
     elif space.free_names:
         caption = (
-            f"The estimates of {winner} over the ranges searched: a dot for each participant, "
+            f"The maximum-likelihood estimates of {winner} over the ranges searched: a dot for each participant, "
             "a bar at the median."
         )
         blocks += [
@@ -88,6 +97,18 @@ def _cautions(results: Results) -> list[Block]:
     return blocks
 
 
+def _posterior_figure(people: pd.DataFrame, space: Space) -> Figure:
+    figure, all_axes = panels(len(space.free), columns=max(5, len(space.free)), height=2.6)
+    for axes, parameter in zip(all_axes, (space.parameters[i] for i in space.free), strict=True):
+        name = parameter.name
+        ordered = people.sort_values(name)
+        places = np.arange(len(ordered))
+        axes.vlines(places, ordered[f"{name}_low"], ordered[f"{name}_high"], color=SKY, linewidth=0.8)
+        axes.scatter(places, ordered[name], s=6, color=BLUE, linewidths=0, zorder=3, clip_on=False)
+        _show_whole_range(axes, parameter)
+    return figure
+
+
 def _spread_figure(fits: pd.DataFrame, space: Space) -> Figure:
     figure, all_axes = panels(len(space.free), columns=max(5, len(space.free)), height=2.6)
     offsets = np.random.default_rng(0).uniform(-0.3, 0.3, len(fits))
@@ -95,8 +116,13 @@ def _spread_figure(fits: pd.DataFrame, space: Space) -> Figure:
         values = fits[parameter.name]
         axes.scatter(offsets, values, s=14, color=BLUE, alpha=0.6, linewidths=0, clip_on=False)
         axes.hlines(values.median(), -0.45, 0.45, color=BLACK)
-        axes.set(xlim=(-0.6, 0.6), xticks=[], yscale="log" if parameter.log else "linear")
-        axes.set_ylim(parameter.low, parameter.high)
-        tidy(axes, parameter.name.replace("[", "\n["))
-        axes.spines["bottom"].set_visible(False)
+        axes.set_xlim(-0.6, 0.6)
+        _show_whole_range(axes, parameter)
     return figure
+
+
+def _show_whole_range(axes: Axes, parameter: Parameter) -> None:
+    axes.set(xticks=[], yscale="log" if parameter.log else "linear")
+    axes.set_ylim(parameter.low, parameter.high)
+    tidy(axes, parameter.name.replace("[", "\n["))
+    axes.spines["bottom"].set_visible(False)

@@ -1,119 +1,137 @@
-"""One person's importance sample: points on the probit scale, drawn where their likelihood is high."""
+"""One person's importance sample: points on the probit scale, drawn where their posterior is."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from functools import reduce
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from analysis.fitting.population.evidence.proposal import Mixture
+from analysis.engine.response import BLOCK
+from analysis.fitting.population.mixture import Mixture
+from analysis.fitting.population.model import UNLIKE
 from neig_common.arrays import Floats
 
-_FIRST_BATCH = 160
-_MAX_DRAWS = 30_000  # for one person, all told
+_GROWTH = 1.4  # of a batch, after each that falls short
+_LEAST_EFFICIENCY = 1 / 40  # effective draws for each one made, which limits a batch
+_GOOD_EFFICIENCY = 0.4  # from which a proposal is kept as it is
 _WIDENING = 1.15  # of the population that a proposal is fitted for, since that will move
-_GOOD_EFFICIENCY = 0.3  # effective draws for each one made
-_MAX_COMPONENTS = 12
-_DEFENSIVE = 0.08  # the share of draws that come from a wider proposal, and again from the population
+_MAX_COMPONENTS = 16
+# Some draws always come from the population, and from around the person's own maximum, so no mode is lost for good.
+_FROM_POPULATION = 0.08
+_FROM_ESTIMATE = 0.04
+_REACHES = (0.05, 0.2)  # SDs of those around the maximum
 
 
-class Normal(NamedTuple):
-    """A population on the probit scale."""
+class Population(NamedTuple):
+    """The normal part of a population that has no predictors and no correlations."""
 
     means: Floats
     sds: Floats
 
-    def log_density(self, points: Floats) -> Floats:
-        density: Floats = -0.5 * (((points - self.means) / self.sds) ** 2).sum(axis=1)
-        return density - np.log(np.sqrt(2 * np.pi) * self.sds).sum()  # type: ignore[no-any-return]
+    def log_parts(self, points: Floats) -> tuple[Floats, Floats]:
+        """The log densities of being at each point as one of the rest, and as unlike them."""
+        standardised = (points - self.means[:, None]) / self.sds[:, None]
+        constant = -len(points) / 2 * np.log(2 * np.pi)
+        like = np.log(1 - UNLIKE) + constant - np.log(self.sds).sum() - 0.5 * (standardised**2).sum(axis=0)
+        return like, np.log(UNLIKE) + constant - 0.5 * (points**2).sum(axis=0)
 
 
 class Draws(NamedTuple):
-    """Under any population, the evidence is the mean of exp(log_ratio) times its density."""
+    """Under any population, the evidence is the mean of exp(log_ratio) times the population's density."""
 
-    points: Floats
+    points: Floats  # (parameter, draw)
     log_ratios: Floats  # the likelihood over the density of drawing the point
 
-    def weights(self, population: Normal) -> Floats:
-        return _normalised(self.log_ratios + population.log_density(self.points))
+    def log_weights(self, population: Population) -> Floats:
+        log_weights: Floats = self.log_ratios + np.logaddexp(*population.log_parts(self.points))
+        return log_weights
 
     def joined(self, other: Self) -> Self:
         return type(self)(
-            np.vstack([self.points, other.points]), np.concatenate([self.log_ratios, other.log_ratios])
+            np.hstack([self.points, other.points]), np.hstack([self.log_ratios, other.log_ratios])
         )
 
-    def thinned(self, population: Normal, count: int, rng: np.random.Generator) -> Self:
+    def thinned(self, population: Population, count: int, rng: np.random.Generator) -> Self:
         """Fewer draws, with the same evidence under this population."""
-        log_densities, weights = population.log_density(self.points), self.weights(population)
-        kept = np.searchsorted(np.cumsum(weights)[:-1], (np.arange(count) + rng.random()) / count)
-        log_evidence = np.logaddexp.reduce(self.log_ratios + log_densities) - np.log(len(weights))
-        return type(self)(self.points[kept], log_evidence - log_densities[kept])
+        log_weights = self.log_weights(population)
+        kept = np.searchsorted(
+            np.cumsum(normalised(log_weights))[:-1], (np.arange(count) + rng.random()) / count
+        )
+        log_evidence = np.logaddexp.reduce(log_weights) - np.log(len(log_weights))
+        return type(self)(
+            self.points.take(kept, axis=1), log_evidence + (self.log_ratios - log_weights)[kept]
+        )
 
 
 class Sampler:
-    """Adapts a proposal to one person. Only draws made since it last changed are counted, so they are unbiased."""
+    """Adapts a proposal to one person, whose maximum likelihood is at `estimate`. `draws` holds the last batch."""
 
     def __init__(
-        self,
-        log_likelihood: Callable[[Floats], Floats],
-        estimate: Floats,
-        population: Normal,
-        rng: np.random.Generator,
+        self, log_likelihood: Callable[[Floats], Floats], estimate: Floats, rng: np.random.Generator
     ) -> None:
-        self._log_likelihood, self._rng, self._spent, self._n_fits = log_likelihood, rng, 0, 0
-        near, far = (Mixture.around(estimate, share * population.sds) for share in (0.15, 0.5))
-        self._proposal = near.blended(far, 0.5).blended(Mixture.around(*population), 0.3)
-        self.draws, self._earlier = self._draw(_FIRST_BATCH), list[Draws]()
-
-    def refine(self, population: Normal, wanted: float, in_the_end: float) -> None:
-        """Draw until the effective sample size under `population` is that `wanted`, or the budget is spent.
-
-        The size that will be wanted `in_the_end` decides whether a better proposal is worth its cost.
-        """
-        before = self._spent
-        while (size := _effective_size(self.draws.weights(population))) < wanted and self._spent < _MAX_DRAWS:
-            count, lately = len(self.draws.points), self._spent - before
-            missing = (wanted - size) * count / size
-            # A new proposal starts from nothing, so it pays only while much remains to draw.
-            to_come = (in_the_end - size) * count / size
-            if to_come > in_the_end / _GOOD_EFFICIENCY + lately / 2 and self._spent < 0.7 * _MAX_DRAWS:
-                self._refit(Normal(population.means, _WIDENING * population.sds))
-                self.draws = self._draw(_FIRST_BATCH + lately // 5)
-            else:
-                self.draws = self.draws.joined(self._draw(int(np.clip(1.1 * missing, 50, count))))
-
-    def _refit(self, population: Normal) -> None:
-        self._earlier = [self.draws, *self._earlier[: min(self._n_fits, 3)]]
-        pooled = reduce(Draws.joined, self._earlier)
-        log_weights, d = pooled.log_ratios + population.log_density(pooled.points), len(population.means)
-        # Where a few points hold all the weight, flatten the weights and approach the peak by stages.
-        least = max(5 * d + 5, len(log_weights) / 20)
-        weights = next(
-            w
-            for power in 0.7 ** np.arange(60)
-            if _effective_size(w := _normalised(power * log_weights)) >= least
+        self._log_likelihood = log_likelihood
+        self._rng = rng
+        self._near_estimate = Mixture.blend(
+            *((1 / len(_REACHES), Mixture.around(estimate, np.full(len(estimate), sd))) for sd in _REACHES)
         )
-        n_components = int(
-            np.clip(
-                _effective_size(weights) // (d * d + 3 * d + 5), 1, min(1 + self._n_fits, _MAX_COMPONENTS)
-            )
+        self._fitted = self._near_estimate
+        self._efficiency = _GOOD_EFFICIENCY
+        self.draws = self._earlier = Draws(np.empty((len(estimate), 0)), np.empty(0))
+
+    def adapt(self, population: Population, target_ess: float) -> None:
+        """Draw ever larger batches, each from a better proposal, until one has this effective sample size."""
+        wider = Population(population.means, _WIDENING * population.sds)
+        count = target_ess / max(self._efficiency, _LEAST_EFFICIENCY**0.5)
+        while True:
+            if self._efficiency < _GOOD_EFFICIENCY:
+                self._refit(wider)
+            self._draw(wider, 1.2 * count)
+            ess = effective_size(normalised(self.draws.log_weights(population)))
+            self._efficiency = ess / len(self.draws.log_ratios)
+            count *= _GROWTH
+            if ess >= target_ess or count > target_ess / _LEAST_EFFICIENCY:
+                return
+
+    def draw_afresh(self, population: Population, target_ess: float) -> None:
+        """One batch, sized beforehand. One that was kept for its even weights would understate its own error."""
+        wider = Population(population.means, _WIDENING * population.sds)
+        self._refit(wider)
+        self._draw(wider, target_ess / max(self._efficiency, _LEAST_EFFICIENCY))
+
+    def _refit(self, population: Population) -> None:
+        pooled = self.draws.joined(self._earlier)
+        log_weights = pooled.log_weights(population)
+        d = len(population.means)
+        # Where a few points hold all the weight, flatten the weights, and so approach the peak by stages.
+        least = min(max(5 * d + 5, len(log_weights) / 20), len(log_weights) / 3)
+        while effective_size(weights := normalised(log_weights)) < least:
+            log_weights *= 0.6
+        n_numbers = d * (d + 3) / 2 + 1  # in a component
+        n_components = int(np.clip(effective_size(weights) / (1.5 * n_numbers), 1, _MAX_COMPONENTS))
+        kept = np.flatnonzero(weights > 1e-3 * weights.max())
+        weights = weights[kept]
+        self._fitted = Mixture.fitted(
+            pooled.points.take(kept, axis=1), weights / weights.sum(), n_components, self._rng
         )
-        fitted = Mixture.fitted(pooled.points, weights, n_components, self._rng)
-        wider = replace(fitted, factors=2 * fitted.factors)
-        self._proposal = fitted.blended(wider, _DEFENSIVE).blended(Mixture.around(*population), _DEFENSIVE)
-        self._n_fits += 1
 
-    def _draw(self, count: int) -> Draws:
-        points, self._spent = self._proposal.draw(count, self._rng), self._spent + count
-        log_likelihoods = np.nan_to_num(self._log_likelihood(points), nan=-1e12, neginf=-1e12)
-        return Draws(points, log_likelihoods - self._proposal.log_density(points))
+    def _draw(self, population: Population, count: float) -> None:
+        proposal = Mixture.blend(
+            (1 - _FROM_POPULATION - _FROM_ESTIMATE, self._fitted),
+            (_FROM_POPULATION, Mixture.around(*population)),
+            (_FROM_ESTIMATE, self._near_estimate),
+        )
+        points = proposal.draw(BLOCK * int(np.ceil(count / BLOCK)), self._rng)
+        log_likelihoods = np.fmax(self._log_likelihood(points.T), -1e12)  # NaN counts as impossible
+        self._earlier = self.draws
+        self.draws = Draws(points, log_likelihoods - proposal.log_density(points))
 
 
-def _normalised(log_weights: Floats) -> Floats:
+def normalised(log_weights: Floats) -> Floats:
+    """Weights that sum to 1."""
     weights: Floats = np.exp(log_weights - log_weights.max())
-    return weights / weights.sum()  # type: ignore[no-any-return]
+    weights /= weights.sum()
+    return weights
 
 
-def _effective_size(weights: Floats) -> float:
+def effective_size(weights: Floats) -> float:
+    """Kish's, of weights that sum to 1."""
     return float(1 / (weights @ weights))

@@ -1,0 +1,92 @@
+"""The baseline: players who ignore the rewards, but like some options and repeat or alternate their choices.
+
+Among the options on offer, P(a) ∝ exp(liking[a] + repetition·[a was the last choice]). An option is the same in two
+games if they have the same options.
+
+In the population, `repetition` is normal and a person's likings are normal about 0, with an SD that is log-normal
+between people. A few people are unlike the rest, as in every model's population. The likings are integrated out by
+Laplace's method, and all else on a grid, so this evidence has no Monte Carlo error.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from analysis.data.trials import Trials
+from analysis.fitting.population.model import UNLIKE
+from neig_common.arrays import Bools, Floats
+
+# A person's grid:
+_REPETITIONS = np.linspace(-5, 5, 81)
+_LIKING_SDS = np.geomspace(0.03, 4, 8)
+# The populations', all equally likely beforehand. Their means are the person's grid.
+_REPETITION_SPREADS = (0.1, 0.2, 0.4, 0.8, 1.6, 3.2)
+_LOG_SD_SPREADS = (0.3, 1.0)
+_NEWTON_STEPS = 30
+_LONGEST_STEP = 1.5
+
+
+class Situations(NamedTuple):
+    """The distinct situations in which one person chose among one kind of game's options: (situation, option)."""
+
+    offered: Bools
+    is_last: Bools
+    counts: Floats  # of the choices made
+
+
+def situations(trials: Trials) -> Iterator[Situations]:
+    kinds = np.array([trials.options.index(options) for options in trials.options])[trials.games]
+    for kind in np.unique(kinds[trials.scored]):
+        rows = trials.scored & (kinds == kind)
+        options = np.arange(len(trials.options[kind]))
+        both = np.hstack([trials.offered[rows][:, options], trials.last_choices[rows, None] == options])
+        distinct, which = np.unique(both, axis=0, return_inverse=True)
+        counts = np.zeros((len(distinct), len(options)))
+        np.add.at(counts, (which, trials.choices[rows]), 1)
+        yield Situations(distinct[:, : len(options)], distinct[:, len(options) :], counts)
+
+
+def habit_evidence(cohort: Iterable[Trials]) -> Floats:
+    """Each person's log evidence, given the populations that the other people make likely."""
+    by_person = np.array([sum(map(_log_likelihoods, situations(trials))) for trials in cohort])
+    tops = by_person.max(axis=(1, 2))
+    likelihoods = np.exp(by_person - tops[:, None, None])
+    by_sd = _normal_shares(np.log(_LIKING_SDS), _LOG_SD_SPREADS)
+    by_repetition = _normal_shares(_REPETITIONS, _REPETITION_SPREADS)
+    like = (by_sd @ likelihoods @ by_repetition.T).reshape(len(tops), -1)
+    by_population = np.log((1 - UNLIKE) * like + UNLIKE * likelihoods.mean(axis=(1, 2))[:, None])
+    everyone = by_population.sum(axis=0)
+    held_out: Floats = tops + logsumexp(everyone) - logsumexp(everyone - by_population, axis=1)
+    return held_out
+
+
+def _normal_shares(grid: Floats, spreads: tuple[float, ...]) -> Floats:
+    """A row for a normal about each point of the grid, with each spread."""
+    return np.vstack([softmax(-0.5 * ((grid - grid[:, None]) / spread) ** 2, axis=1) for spread in spreads])
+
+
+def _log_likelihoods(seen: Situations) -> Floats:
+    """With the likings integrated out. Shape (liking SD, repetition)."""
+    n_options = seen.counts.shape[1]
+    precisions = _LIKING_SDS[:, None, None] ** -2
+    offsets = np.where(seen.offered, _REPETITIONS[:, None, None] * seen.is_last, -1e3)
+    n_choices = seen.counts.sum(axis=1, keepdims=True)
+    likings = np.zeros((len(_LIKING_SDS), len(_REPETITIONS), n_options))
+    for _ in range(_NEWTON_STEPS):
+        chances = softmax(likings[..., None, :] + offsets, axis=-1)
+        expected = n_choices * chances
+        slopes = seen.counts.sum(axis=0) - expected.sum(axis=-2) - precisions * likings
+        curvatures = (expected.sum(axis=-2) + precisions)[..., None] * np.eye(
+            n_options
+        ) - expected.mT @ chances
+        steps = np.linalg.solve(curvatures, slopes[..., None])[..., 0]
+        if (steps * slopes).sum(axis=-1).max() < 1e-3:
+            break
+        likings += steps / np.maximum(np.abs(steps).max(axis=-1, keepdims=True) / _LONGEST_STEP, 1)
+    peaks = (seen.counts * np.log(chances + 1e-300)).sum(axis=(-2, -1)) - 0.5 * (precisions * likings**2).sum(
+        axis=-1
+    )
+    log_likelihoods: Floats = peaks - 0.5 * np.linalg.slogdet(curvatures / precisions[..., None])[1]
+    return log_likelihoods

@@ -1,0 +1,29 @@
+"""A table of each person's posterior medians and intervals, which serves wherever a table of fits does."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from analysis.data.trials import Trials
+from analysis.fitting.cohort import describe_scale
+from analysis.models.selection import Candidate
+from neig_common.arrays import Floats
+
+
+def people_table(candidate: Candidate, cohort: Mapping[str, Trials], quantiles: Floats) -> pd.DataFrame:
+    """`quantiles` are on the probit scale, with shape (person, 3, parameter): the median, and the interval's ends."""
+    space = candidate.learner.space
+    rows = []
+    for (name, trials), vectors in zip(cohort.items(), space.from_probit(quantiles), strict=True):
+        lacking = dict.fromkeys(space.lacking(trials), np.nan)
+        median, low, high = (space.named(vector) | lacking for vector in vectors)
+        row: dict[str, object] = {"participant": name, "model": candidate.name}
+        if candidate.learner.name != candidate.name:
+            row["variant_of"] = candidate.learner.name
+        row |= median
+        for parameter in space.free_names:
+            row[f"{parameter}_low"] = low[parameter]
+            row[f"{parameter}_high"] = high[parameter]
+        rows.append(row)
+    return pd.DataFrame(rows).assign(rewards=describe_scale(candidate.design.rewards))
