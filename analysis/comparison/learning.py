@@ -1,7 +1,7 @@
 """Is there any sign of learning? The best model has to beat the players who ignore the rewards."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from analysis.data.trials import MISSED, Trials
 from analysis.fitting.cohort import MIN_GROUP
 from analysis.fitting.population.evidence.levels import Weighed
 from neig_common.arrays import Floats
+from neig_common.seeds import generator
 
 RANDOM = "random"
 _SCALING_STEPS = 100
@@ -23,16 +24,20 @@ _SCALING_STEPS = 100
 class Learning:
     in_the_group: bool
     n_learners: int  # participants whose own evidence is strong
-    lead: MeanTest | None = None  # of the best model's evidence over the baseline's, where that decided
+    lead: MeanTest | None = None  # of the best model's evidence over the baseline's
 
 
 def assess_learning(
-    fits: pd.DataFrame, cohort: Mapping[str, Trials], evidence_of_best: Callable[[], Weighed], by_bic: bool
+    fits: pd.DataFrame,
+    cohort: Mapping[str, Trials],
+    evidence: Weighed | None,
+    weigh_best: Callable[[Mapping[str, Trials]], Weighed],
 ) -> Learning:
-    """A group is judged by held-out evidence, against a population of such players.
+    """`evidence` is the best model's, if it is known, and `weigh_best` gives that for any cohort of these people.
 
-    BIC charges each person for every parameter, and a liking fitted to each option absorbs what was learned. So it
-    can show learning, where the models are ranked `by_bic`, but only for a few people is it left to deny it.
+    BIC charges each person for every parameter, and a liking fitted to each option absorbs what was learned. So BIC
+    can show learning, but not deny it of a group. The best model's evidence then has to beat that of a population of
+    habits. A learner can mimic a habit too, so it must also beat its own evidence with the rewards shuffled.
     """
     bic = fits.pivot(index="participant", columns="model", values="bic")
     blind = np.array([blind_bics(cohort[participant]) for participant in bic.index])
@@ -41,13 +46,31 @@ def assess_learning(
     n_learners = int((blind.min(axis=1) - bic.min(axis=1) > 2 * STRONG).sum())
     best = bic[bic.sum().idxmin()]
     is_shown = all(judge(-np.column_stack([own, best]) / 2).beaten == [0] for own in blind.T)
-    if len(cohort) < MIN_GROUP or (by_bic and is_shown):
+    if len(cohort) < MIN_GROUP or (is_shown and evidence is None):
         return Learning(is_shown, n_learners)
-    found = evidence_of_best()
+
+    evidence = evidence or weigh_best(cohort)
     baseline = habit_evidence(cohort.values())
-    errors = np.column_stack([np.zeros(len(cohort)), found.error])
-    verdict = judge(np.column_stack([baseline, found.log_evidence]), errors)
-    return Learning(verdict.beaten == [0], n_learners, mean_test(found.log_evidence - baseline))
+    if not is_shown and _beats(evidence, baseline, np.zeros(len(cohort))):
+        control = weigh_best({name: _with_rewards_shuffled(trials) for name, trials in cohort.items()})
+        is_shown = _beats(evidence, control.log_evidence, control.error)
+    return Learning(is_shown, n_learners, mean_test(evidence.log_evidence - baseline))
+
+
+def _beats(evidence: Weighed, rival: Floats, errors: Floats) -> bool:
+    scores = np.column_stack([rival, evidence.log_evidence])
+    return judge(scores, np.column_stack([errors, evidence.error])).beaten == [0]
+
+
+def _with_rewards_shuffled(trials: Trials) -> Trials:
+    """The same choices, with each game's known rewards dealt anew among its trials and options."""
+    rng = generator("shuffled rewards", trials.fingerprint)
+    payoffs = trials.payoffs.copy()
+    for game in np.unique(trials.games):
+        known = np.isfinite(payoffs) & (trials.games == game)[:, None]
+        payoffs[known] = rng.permutation(payoffs[known])
+    rewards = np.where(np.isnan(trials.rewards), np.nan, payoffs[np.arange(len(trials)), trials.choices])
+    return replace(trials, rewards=rewards, payoffs=payoffs)
 
 
 def blind_bics(trials: Trials) -> list[float]:

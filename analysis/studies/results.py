@@ -151,12 +151,12 @@ class Results:
 
     @cached_property
     def learning(self) -> Learning:
-        def evidence_of_best() -> Weighed:
-            return self.weighed(self.candidates[self.comparison.winner])
+        best = self.candidates[self.comparison.winner]
 
-        return assess_learning(
-            self.fits, self.included.trials, evidence_of_best, self.comparison.criterion == "bic"
-        )
+        def weigh_best(cohort: Mapping[str, Trials]) -> Weighed:
+            return weigh({best: 1}, cohort, self.fits, self.fitter)[best.name]
+
+        return assess_learning(self.fits, self.included.trials, self.evidence.get(best.name), weigh_best)
 
     def refit(self, candidates: Sequence[Candidate]) -> pd.DataFrame:
         """The fits of other models to the same people, with the evidence if that is the criterion."""
@@ -165,9 +165,7 @@ class Results:
         return with_evidence(fits, cohort, self._weigh(candidates, cohort, fits))
 
     def weighed(self, candidate: Candidate) -> Weighed:
-        """The evidence of any one model, whatever the criterion."""
-        if self.candidates.get(candidate.name) == candidate and candidate.name in self.evidence:
-            return self.evidence[candidate.name]
+        """The evidence of a model that is not in the comparison."""
         if candidate not in self._weighed_apart:
             cohort = self.included.trials
             fits = self.fitter.fit(cohort, [candidate], "Refitting").table

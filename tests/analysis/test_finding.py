@@ -53,7 +53,7 @@ def test_ordinary_learners_on_stationary_pairs_are_found_to_learn(tmp_path, crit
     assert said.startswith("rl_mid ")
 
 
-@pytest.mark.parametrize("habit", ["liking", "repeating", "alternating", "mixed"])
+@pytest.mark.parametrize("habit", ["liking", "shared liking", "repeating", "alternating", "mixed"])
 def test_players_who_ignore_the_rewards_are_not(tmp_path, habit):
     said = finding(tmp_path, habit_players(habit, 20, seed=0), "--rewards", "0:1", "--models", "rl,rl_dual")
     assert said.startswith("No model of learning is supported")
@@ -61,7 +61,7 @@ def test_players_who_ignore_the_rewards_are_not(tmp_path, habit):
 
 def test_the_baselines_likings_are_integrated_out_as_quadrature_would():
     choices = (np.random.default_rng(0).random(40) < 0.75).astype(int)
-    (seen,) = habits.situations(plain_trials(choices, 1.0))
+    (seen,) = habits.situations(plain_trials(choices, 1.0)).values()
     sides = 2 * choices - 1
     repeats = np.concatenate([[0], sides[1:] * sides[:-1]])
     standard = np.linspace(-6, 6, 2001)  # the difference between the two likings
@@ -69,7 +69,7 @@ def test_the_baselines_likings_are_integrated_out_as_quadrature_would():
     for j in (20, 40, 48):
         likelihoods = special.expit(log_odds + habits._REPETITIONS[j] * repeats).prod(axis=2)
         expected = np.log(np.average(likelihoods, axis=1, weights=stats.norm.pdf(standard)))
-        np.testing.assert_allclose(habits._log_likelihoods(seen)[:, j], expected, atol=0.05)
+        np.testing.assert_allclose(habits._log_likelihoods(seen, np.zeros(2))[:, j], expected, atol=0.05)
 
 
 def short(model, count, **options):

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import neig
+from analysis.comparison.finding import state_finding
 from analysis.data.readers.hints import Hints
 from analysis.data.readers.load import dataset_from_frame
 from analysis.fitting.cohort import Fitter
@@ -60,8 +61,7 @@ def test_rivals_that_cannot_be_separated_are_named():
     results = inquire("rl", 5, ["random", "rl", "rl_forget"])
     twins = pd.concat([results.fits, results.fits.query("model == 'rl'").assign(model="twin")])
     assert neig.compare(twins).not_separated == ["twin"]
-    results.comparison = neig.compare(twins)
-    assert "cannot separate it from twin" in results.finding[0]
+    assert "cannot separate it from twin" in state_finding(neig.compare(twins), results.learning)[0]
 
 
 @pytest.fixture(scope="module")

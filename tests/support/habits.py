@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import expit
 
 CHANCES = np.array([[0.25, 0.25], [0.75, 0.25], [0.25, 0.75], [0.75, 0.75]])  # as in Lefebvre et al. (2017)
-HABITS = ("liking", "repeating", "alternating")
+HABITS = ("liking", "shared liking", "repeating", "alternating")
 
 
 def habit_players(kind, count, seed, n_trials=96, rates=None, start=0.5):
@@ -17,6 +17,8 @@ def habit_players(kind, count, seed, n_trials=96, rates=None, start=0.5):
         beta = rng.uniform(3, 10) if own == "learners" else 0
         rate_up, rate_down = rates or [rng.uniform(0.1, 0.5)] * 2
         likings = rng.normal(0, 1.5, 4) if own == "liking" else np.zeros(4)
+        if own == "shared liking":  # for the better option, where there is one
+            likings = np.array([1, -1, 1, 1]) * rng.uniform(0.5, 1.5)
         repetition = {"repeating": rng.uniform(0.5, 3), "alternating": rng.uniform(-2, -0.5)}.get(own, 0)
         values = np.full((4, 2), start)
         last = np.zeros(4)

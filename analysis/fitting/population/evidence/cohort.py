@@ -35,9 +35,8 @@ class Effort(NamedTuple):
 ROUGH = Effort(settling=(25,), final=60)
 FINE = Effort(settling=(25, 100), final=250)
 _MAX_ROUNDS = 20  # at each sample size
-_SETTLED = (
-    0.3  # nats a parameter that a round may gain from noise alone, where the sample size equals the cohort's
-)
+# Nats a parameter that a round may gain from noise alone, where the sample size equals the cohort's.
+_SETTLED = 0.15
 _MAX_DOUBLINGS = 2  # of a final sample whose Pareto k is too high
 _FIRST_SD = 0.5  # wide, so that no one counts as unlike the rest too early
 
