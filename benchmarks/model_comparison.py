@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from analysis.comparison.precision import weigh_as_needed
-from analysis.comparison.ranking import compare_models, judge_fits
+from analysis.comparison.ranking import compare_models, counted_scores, judge_fits
 from analysis.data.trials import Trials
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.fit import FitSettings
-from analysis.fitting.population.evidence.levels import with_evidence
+from analysis.fitting.population.evidence.levels import weigh, with_evidence
 from analysis.fitting.workers import Workers
 from analysis.models.selection import Candidate, select_model, select_models
 from analysis.studies.players import PlayerSource
@@ -22,7 +22,6 @@ from schedules.task import Task
 from schedules.task_file import load_task, short_task
 
 SHORT, LONG = short_task("short", trials=160, episodes=8), load_task("continuous")
-N_RIVALS = 3
 RATES = {"rate_up": (0.5, 0.6), "rate_down": (0.3, 0.4), "learning_rate": (0.35, 0.55)}
 
 
@@ -69,27 +68,18 @@ def mixture(task: Task, seed: int) -> dict[str, object]:
 
 
 def confusion(true: str, seed: int) -> dict[str, object]:
-    """To save hours, the truth meets only the rivals with the best AIC on the first two players."""
+    """The separate fits get one round of the search, so BIC is a little rough."""
     candidates = select_models(task_design(LONG)).candidates
     own = next(candidate for candidate in candidates if candidate.name == true)
     players = PlayerSource().players(own, blank_cohort(LONG, 25, seed), seed)
     people = {player.name: player.trials for player in players}
-    first = (
-        Fitter(FitSettings(thorough=False), Workers(1)).fit(dict(list(people.items())[:2]), candidates).table
-    )
-    nearest = first.groupby("model")["aic"].sum().drop(true).nsmallest(N_RIVALS).index
-    fits = fitted(people, [c for c in candidates if c.name in (true, *nearest)], seed, thorough=False)
-    row: dict[str, object] = {
-        "true": true,
-        "rivals": " ".join(nearest),
-        "error under 0.1": (fits["log_evidence_error"] < 0.1).mean(),
-    }
+    fits = fitted(people, candidates, seed, thorough=False)
+    row: dict[str, object] = {"true": true}
     for criterion in ("evidence", "bic"):
         scores, verdict = judge_fits(fits, criterion)
-        row[f"{criterion}: players"] = (scores.idxmax(axis=1) == true).mean()
-        row[f"{criterion}: taken for"] = (
-            scores.idxmax(axis=1).value_counts().drop(true, errors="ignore")[:1].to_dict()
-        )
+        best = counted_scores(fits, criterion).idxmax(axis=1)
+        row[f"{criterion}: players"] = (best == true).mean()
+        row[f"{criterion}: taken for"] = best.value_counts().drop(true, errors="ignore")[:1].to_dict()
         row[f"{criterion}: not separated"] = " ".join(scores.columns[verdict.not_separated])
         row[f"{criterion}: winner"] = scores.columns[verdict.winner]
         row[f"{criterion}: truth beaten"] = true in scores.columns[verdict.beaten]
@@ -104,15 +94,19 @@ def confusion(true: str, seed: int) -> dict[str, object]:
 
 
 def error(task: Task, model: str, seed: int) -> dict[str, object]:
-    """Between two runs with other seeds, of the search too, on players of neig."""
+    """The SD of the summed evidence over ten seeds, over the error stated, on players of neig."""
     design = task_design(task)
     people = cohort(task, {select_model(design, "neig"): 25}, seed)
-    one, other = (fitted(people, [select_model(design, model)], seed + k) for k in range(2))
-    errors = (one["log_evidence"] - other["log_evidence"]).abs() / np.sqrt(2)
-    stated = pd.concat([one, other])["log_evidence_error"]
-    return {"trials": task.trials, "model": model,
-            "stated": np.sqrt((stated**2).mean()), "found": np.sqrt((errors**2).mean()),
-            "stated under 0.1": (stated < 0.1).mean(), "found under 0.1": (errors < 0.1).mean()}  # fmt: skip
+    candidate = select_model(design, model)
+    fits = Fitter(FitSettings(thorough=False), Workers(1)).fit(people, [candidate]).table
+    row: dict[str, object] = {"trials": task.trials, "model": model}
+    for level in (0, 1):
+        fitters = [Fitter(FitSettings(seed=seed + k), Workers(1)) for k in range(10)]
+        runs = [weigh({candidate: level}, people, fits, fitter)[model] for fitter in fitters]
+        stated = np.mean([np.linalg.norm(run.error) for run in runs])
+        row[f"level {level}: stated"] = stated
+        row[f"level {level}: ratio"] = np.std([run.log_evidence.sum() for run in runs], ddof=1) / stated
+    return row
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 """How often the 95% intervals of effects hold the truth, and how much pooling improves each person's estimates.
 
 Each simulated study has 30 players of `rl_dual` in two groups, with 80 stable and 80 volatile trials and a
-covariate. Half of the studies have no effect of any kind.
+covariate. Half of the studies have no effect of any kind. Half of each also have a person who always picks one option.
 
     python benchmarks/population.py --studies 100
 """
@@ -30,7 +30,7 @@ FIXED, VARIED = {"lapse": 0.05, "repetition": 0.5}, {"rate_up": "condition", "ra
 CONTRASTS = [(f"rate_up[{level}]", f"rate_down[{level}]") for level in ("stable", "volatile")]
 
 
-def one_study(seed: int, has_effects: bool, max_rounds: int) -> list[dict[str, object]]:
+def one_study(seed: int, has_effects: bool, has_stuck: bool, max_rounds: int) -> list[dict[str, object]]:
     rng, blank = np.random.default_rng(seed), blank_cohort(short_task("short", 160, 8), N_PLAYERS, seed)
     person = pd.factorize(blank.table["participant"])[0]
     columns = {"group": np.array(["a", "b"])[person % 2], "score": rng.normal(size=N_PLAYERS)[person]}
@@ -57,19 +57,26 @@ def one_study(seed: int, has_effects: bool, max_rounds: int) -> list[dict[str, o
         for (name, own), v in zip(blank.trials.items(), vectors, strict=True)
     }
 
+    if has_stuck:
+        name, trials = next(iter(cohort.items()))
+        cohort[name] = trials.chosen_as(np.zeros_like(trials.choices))
+
     fits = Fitter(FitSettings(thorough=False), Workers(1)).fit(cohort, [candidate]).table
     found = sample_population(
         candidate, cohort, fits, Workers(1), seed, predictors, list(map("-".join, CONTRASTS)), max_rounds
     )
     population = np.concatenate([coefficients.ravel(), np.log(sds), np.arctanh(correlations)])[None, None]
     truths = quantities(population, space, structure, predictors, CONTRASTS)
-    common = {"effects": has_effects, "converged": found.converged}
+    common = {"effects": has_effects, "stuck": has_stuck, "converged": found.converged}
     rows = [
-        common | {"kind": quantity.kind, "covered": summary["low"] <= truth.draws.item() <= summary["high"]}
+        common
+        | {"kind": quantity.kind, "covered": summary["low"] <= truth.draws.item() <= summary["high"]}
+        | {"found": float(not summary["low"] < 0 < summary["high"])}
         for (quantity, summary), truth in zip(found.summaries, truths, strict=True)
     ]
-    low, median, high = np.quantile(found.people, [0.025, 0.5, 0.975], axis=(0, 1))
-    separate = space.to_unit(np.array(list(estimates_of(fits, candidate).values())))
+    people = people[1:]  # without whoever may be stuck
+    low, median, high = np.quantile(found.people[:, :, 1:], [0.025, 0.5, 0.975], axis=(0, 1))
+    separate = space.to_unit(np.array(list(estimates_of(fits, candidate).values())))[1:]
     errors = {
         "separate": ((separate - ndtr(people)) ** 2).mean(),
         "pooled": ((ndtr(median) - ndtr(people)) ** 2).mean(),
@@ -90,13 +97,17 @@ def main() -> None:
     parser.add_argument("--jobs", type=int)
     args = parser.parse_args()
     studies = Workers(args.jobs).map(
-        one_study, [(args.seed + k, bool(k % 2), args.rounds) for k in range(args.studies)], ""
+        one_study, [(args.seed + k, k % 2 == 1, k % 4 > 1, args.rounds) for k in range(args.studies)], ""
     )
     table = pd.DataFrame(row for study in studies for row in study).astype({"covered": float})
+    print(f"Converged: {table['converged'][table['kind'] == 'person'].mean():.0%} of the studies. In those:")
+    table = table[table["converged"]]
+    for column in ("effects", "stuck"):
+        print(table.pivot_table("covered", "kind", column, ["mean", "count"]).round(3).to_string())
+    effects = table[table["kind"].isin(["level", "covariate", "contrast", "group", "interaction"])]
     print(
-        table.pivot_table("covered", "kind", "effects", ["mean", "count"], margins=True).round(3).to_string()
+        "Intervals that leave out zero:", effects.pivot_table("found", "effects", "stuck").round(3), sep="\n"
     )
-    print(f"Converged: {table['converged'][table['kind'] == 'person'].mean():.0%} of the studies")
     print(
         "Root mean square error, as a share of the range:",
         (table[["separate", "pooled"]].mean() ** 0.5).round(3).to_dict(),

@@ -10,6 +10,7 @@ from scipy.special import xlogy
 from analysis.comparison.habits import habit_evidence
 from analysis.comparison.statistics import MeanTest, mean_test
 from analysis.comparison.verdict import STRONG, judge
+from analysis.data.dataset import Dataset
 from analysis.data.trials import MISSED, Trials
 from analysis.fitting.cohort import MIN_GROUP
 from analysis.fitting.population.evidence.levels import Weighed
@@ -29,7 +30,7 @@ class Learning:
 
 def assess_learning(
     fits: pd.DataFrame,
-    cohort: Mapping[str, Trials],
+    dataset: Dataset,
     evidence: Weighed | None,
     weigh_best: Callable[[Mapping[str, Trials]], Weighed],
 ) -> Learning:
@@ -39,8 +40,10 @@ def assess_learning(
     can show learning, but not deny it of a group. The best model's evidence then has to beat that of a population of
     habits. A learner can mimic a habit too, so it must also beat its own evidence with the rewards shuffled.
     """
+    cohort = dataset.trials
+    by_set = _with_options_named_by_set(dataset)
     bic = fits.pivot(index="participant", columns="model", values="bic")
-    blind = np.array([blind_bics(cohort[participant]) for participant in bic.index])
+    blind = np.array([blind_bics(by_set[participant]) for participant in bic.index])
     if RANDOM in bic:
         blind = np.column_stack([blind, bic[RANDOM]])
     n_learners = int((blind.min(axis=1) - bic.min(axis=1) > 2 * STRONG).sum())
@@ -50,11 +53,27 @@ def assess_learning(
         return Learning(is_shown, n_learners)
 
     evidence = evidence or weigh_best(cohort)
-    baseline = habit_evidence(cohort.values())
+    baseline = habit_evidence(by_set.values())
     if not is_shown and _beats(evidence, baseline, np.zeros(len(cohort))):
         control = weigh_best({name: _with_rewards_shuffled(trials) for name, trials in cohort.items()})
         is_shown = _beats(evidence, control.log_evidence, control.error)
     return Learning(is_shown, n_learners, mean_test(evidence.log_evidence - baseline))
+
+
+def _with_options_named_by_set(dataset: Dataset) -> dict[str, Trials]:
+    """Tables often call the options of every pair 1 and 2, though a liking for one says nothing of the others."""
+    if "set" not in dataset.roles:
+        return dataset.trials
+    labels = dataset.table["set"].to_numpy()
+    named = {}
+    for participant, trials in dataset.trials.items():
+        sets = labels[dataset.rows[participant]][np.unique(trials.games, return_index=True)[1]]
+        options = (
+            tuple(f"{label} {name}" for name in names)
+            for label, names in zip(sets, trials.options, strict=True)
+        )
+        named[participant] = replace(trials, options=tuple(options))
+    return named
 
 
 def _beats(evidence: Weighed, rival: Floats, errors: Floats) -> bool:

@@ -47,8 +47,9 @@ def too_coarse(log_evidence: Floats, errors: Floats, levels: Ints, contains: Boo
     shifts = _DOUBT * between / len(gaps)
     shifts[winner] = 0
     beaten_at_least, _ = judge_gaps(gaps - shifts, between)
-    beaten_at_most, _ = judge_gaps(gaps + shifts, 0.0)
-    could_change = beaten_at_most & ~beaten_at_least
+    beaten_at_most, _ = judge_gaps(gaps + shifts, between / 2)  # as the finest level would leave it
+    # Beaten or not, a model that contains the winner adds nothing to it.
+    could_change = beaten_at_most & ~beaten_at_least & ~contains[:, winner]
     could_change[winner] = could_change.any()
     needs = np.where(could_change, len(LEVELS) - 1, ~beaten_at_least | contains[:, winner])
     is_coarse: Bools = (levels < needs) & errors.any(axis=0)

@@ -156,7 +156,7 @@ class Results:
         def weigh_best(cohort: Mapping[str, Trials]) -> Weighed:
             return weigh({best: 1}, cohort, self.fits, self.fitter)[best.name]
 
-        return assess_learning(self.fits, self.included.trials, self.evidence.get(best.name), weigh_best)
+        return assess_learning(self.fits, self.included, self.evidence.get(best.name), weigh_best)
 
     def refit(self, candidates: Sequence[Candidate]) -> pd.DataFrame:
         """The fits of other models to the same people, with the evidence if that is the criterion."""
