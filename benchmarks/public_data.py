@@ -8,6 +8,7 @@ The evidence needs the separate fits only as starting points, so they get one ro
 import argparse
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import neig
@@ -17,12 +18,14 @@ from analysis.fitting.cohort import Fitter
 from analysis.fitting.fit import FitSettings
 from analysis.fitting.workers import Workers
 from analysis.models.selection import select_for, select_models
+from analysis.report.sections.comparison import ranking_figure
 from analysis.studies.results import Results
 
 REWARDS = {
     "lee2023": (1, 99),
     "hertz2018": (0, 100),
     "markovic2019": (0, 1),
+    "lefebvre2017": (0, 1),
     "bavard2023_forced": (0, 100),
     "bavard2023_limited": (0, 100),
 }
@@ -43,19 +46,25 @@ def main() -> None:
             for own in select_models(dataset.design).candidates
             if not own.name.endswith(("_full", "_ev"))
         ]
-        fits = Results(
+        results = Results(
             *select_for(dataset, models),
             Fitter(FitSettings(thorough=False), Workers(args.jobs), args.out / name),
-        ).fits
+        )
+        fits = results.fits
         fits.to_csv(args.out / f"{name}.csv", index=False)
         found = neig.compare(fits)
         gaps = found.ranking.set_index("model")["delta_evidence"]
-        columns[name] = {
+        columns[name] = {"Players who ignore the rewards": f"{results.learning.lead.mean:.1f}"} | {
             m: f"{gap:.1f}" if m in found.beaten else f"**{gap:.1f}**" for m, gap in gaps.items()
         }
-        precise = (fits["log_evidence_error"] < 0.1).mean()
-        print(f"{name}: {precise:.1%} of the errors are under 0.1 nat")
-        neig.plot(found).savefig(args.out / f"{name}.png", dpi=110)
+        errors = fits.groupby("model")["log_evidence_error"].agg(np.linalg.norm) / len(dataset.participants)
+        print(
+            name,
+            f"errors a person up to {errors.max():.2f}",
+            f"k > .7 in {(fits['pareto_k'] > 0.7).mean():.1%}",
+        )
+        print(*results.finding, sep="\n", flush=True)
+        ranking_figure(found, results.learning.lead.mean).savefig(args.out / f"{name}.png", dpi=110)
     for model, cells in pd.DataFrame(columns).fillna("").iterrows():
         print(f"| `{model}` | {' | '.join(cells)} |")
 

@@ -3,9 +3,9 @@
 Among the options on offer, P(a) ∝ exp(liking[a] + repetition·[a was the last choice]). An option is the same in two
 games if they have the same options.
 
-In the population, `repetition` is normal and a person's likings are normal about some share of the others',
-with an SD that is log-normal between people. A few people are unlike the rest, as in every model's population. The likings are integrated out by
-Laplace's method, and all else on a grid, so this evidence has no Monte Carlo error.
+In the population, `repetition` is normal. A person's likings are normal about some share of the others', with an SD
+that is log-normal between people. A few people are unlike the rest, as in every model's population. The likings are
+integrated out by Laplace's method, and all else on a grid, so this evidence has no Monte Carlo error.
 """
 
 from collections import defaultdict

@@ -23,7 +23,8 @@ class Quantity(NamedTuple):
     @property
     def name(self) -> str:
         """Unique within a model, and fit for a netCDF file."""
-        return f"{self.kind} {self.parameter} {self.label}".strip().replace("/", "⁄")
+        label = "" if self.label == self.parameter else self.label.removeprefix(f"{self.kind} ")
+        return f"{self.kind} {self.parameter} {label}".strip().replace("/", "⁄")
 
 
 def find_contrast(text: str, names: Sequence[str]) -> Contrast | None:

@@ -30,6 +30,8 @@ CohortLikelihood = Callable[[Floats], Floats]
 
 _WARM_UP = (20, 20, 40, 80)  # rounds in each stretch whose draws are dropped
 _PERSON_MOVES = 0.6  # the share of rounds in which a person should move
+_SHORTEST_STEP = 0.03
+_UNLIKE_SHARES = (1 / BLOCK, 0.75)  # the least and the most of a person's candidates
 _ADAPTATION = 0.3  # of log step sizes, in the first round. It fades with the root of the rounds.
 _TRUST = 2.0  # rounds that a guide's present shape weighs, against a stretch's draws
 _ROUNDS_PER_PERSON_DRAW = 4  # to keep memory down
@@ -154,14 +156,12 @@ class Chain:
         rate = _ADAPTATION / np.sqrt(1 + self._n_rounds / _WARM_UP[0])
         used = (self._is_unlike.astype(np.int64), np.arange(len(self._people)), 0)
         steps = self._person_steps[used] * np.exp(rate * (chances_of_moving - _PERSON_MOVES))
-        self._person_steps[used] = np.minimum(steps, 1.0)
+        self._person_steps[used] = steps.clip(_SHORTEST_STEP, 1.0)
         self._proposal.adapt(is_accepted, rate)
 
     def _refit_people(self, moments: Floats) -> None:
         like_weights, unlike_weights = moments[..., 0, :1]
-        self._unlike_shares = (unlike_weights / (like_weights + unlike_weights)).clip(
-            1 / BLOCK, 1 - 1 / BLOCK
-        )
+        self._unlike_shares = (unlike_weights / (like_weights + unlike_weights)).clip(*_UNLIKE_SHARES)
         moments = moments + _TRUST * np.eye(moments.shape[-1])
         moments /= moments[..., :1, :1]
         means = moments[..., 0, 1:]
