@@ -1,7 +1,7 @@
 """One participant's trials, in the form that models read."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self
@@ -109,6 +109,20 @@ class Trials:
             elif isinstance(value, Mapping):
                 cut[name] = {column: values[:n_trials] for column, values in value.items()}
         return replace(self, options=self.options[: cut["games"].max(initial=-1) + 1], **cut)
+
+    @classmethod
+    def as_one(cls, people: Sequence[Self]) -> Self:
+        """As if one person had played all their games."""
+        joined: dict[str, Any] = {}
+        for name, value in ((part.name, getattr(people[0], part.name)) for part in fields(cls)):
+            values = [getattr(trials, name) for trials in people]
+            if isinstance(value, np.ndarray):
+                joined[name] = np.concatenate(values)
+            elif isinstance(value, Mapping):
+                joined[name] = {column: np.concatenate([own[column] for own in values]) for column in value}
+        first_games = np.cumsum([0, *(len(trials.options) for trials in people[:-1])])
+        joined["games"] += np.repeat(first_games, list(map(len, people)))
+        return cls(options=tuple(options for trials in people for options in trials.options), **joined)
 
     def chosen_as(self, choices: Ints) -> Self:
         """The same trials with other choices, and the rewards that those earn."""

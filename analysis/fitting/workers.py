@@ -1,5 +1,6 @@
 """Where work runs: in this process, on this computer's cores, or on a Dask cluster."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -86,7 +87,10 @@ class Workers:
             initializer=import_module,
             initargs=("neig",),
         )
-        yield from parallel(joblib.delayed(_Job.run)(job) for job in jobs)
+        with warnings.catch_warnings():
+            # joblib replaces a worker whose memory has grown, as compiling makes it do. No job is lost.
+            warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+            yield from parallel(joblib.delayed(_Job.run)(job) for job in jobs)
 
     def _on_cluster(self, jobs: list[_Job]) -> Iterator[Any]:
         try:

@@ -99,6 +99,28 @@ def test_the_stated_error_of_the_sum_covers_its_spread_over_seeds(name, level):
     assert stated / 5 < np.std([run.log_evidence.sum() for run in runs], ddof=1) < 1.5 * stated
 
 
+def test_a_population_is_found_where_the_separate_estimates_mislead():
+    """From estimates that all lie in another regime, the evidence is still that of the best one."""
+    model, cohort = (
+        candidate("neig_forget"),
+        list(cohort_of("neig_forget", 12, 160, forgetting=0.97).values()),
+    )
+    space = model.learner.space
+    typical = {"beta": 12, "lapse": 0.05, "repetition": 0.5, "volatility": 0.2, "observation_noise": 20}
+    right, wrong = (
+        evidence.cohort_evidence(
+            model,
+            cohort,
+            np.tile(space.vector(typical | {"forgetting": value}), (12, 1)),
+            evidence.FINE,
+            (0,),
+        )
+        for value in (0.97, 0.001)
+    )
+    assert evidence.covering(wrong.populations).means[-1] > 1
+    assert wrong.log_evidence.sum() == pytest.approx(right.log_evidence.sum(), abs=4)
+
+
 def test_precision_goes_where_it_could_change_the_verdict():
     noise = stats.zscore(np.arange(20.0), ddof=1)
     # The winner; far behind; far behind but containing the winner; level with it; just on the edge of being beaten.

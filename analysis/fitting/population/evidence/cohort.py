@@ -3,6 +3,7 @@
 The people are dealt into eight folds, each with a population that only the other folds' people ever move.
 
 1. Sample each person's posterior, and move every fold's population toward its mode. Repeat until they settle.
+   If there are two starts, do so from each.
 2. Sample each person afresh, and score them under their own fold's population.
 """
 
@@ -16,6 +17,7 @@ from analysis.data.trials import Trials
 from analysis.engine.likelihood import Likelihood
 from analysis.fitting.population.evidence.draws import Draws, Population, Sampler, effective_size, normalised
 from analysis.fitting.population.evidence.em import Cohort
+from analysis.fitting.population.evidence.starts import starting_means
 from analysis.fitting.posterior import pareto_k
 from analysis.models.selection import Candidate
 from neig_common.arrays import Floats, Ints
@@ -37,6 +39,7 @@ FINE = Effort(settling=(25, 100), final=250)
 _MAX_ROUNDS = 20  # at each sample size
 # Nats a parameter that a round may gain from noise alone, where the sample size equals the cohort's.
 _SETTLED = 0.15
+_CLEARLY = 3.0  # nats, beyond the noise of rough draws
 _MAX_DOUBLINGS = 2  # of a final sample whose Pareto k is too high
 _FIRST_SD = 0.5  # wide, so that no one counts as unlike the rest too early
 
@@ -70,20 +73,20 @@ def cohort_evidence(
 
     rng = generator(*seed, "evidence", learner.name)
     maxima = space.to_probit(estimates, margin=0.01)
-    samplers = [
-        Sampler(partial(_at_points, likelihood), maximum, rng)
-        for likelihood, maximum in zip(likelihoods, maxima, strict=True)
-    ]
     people = np.arange(n)
     folds = people % N_FOLDS
-    by_fold = [
-        Population(
-            np.median(maxima[folds != fold], axis=0).clip(-1.5, 1.5), np.full(len(space.free), _FIRST_SD)
-        )
-        for fold in range(folds.max() + 1)
-    ]
-    for ess in effort.settling:
-        before, by_fold = _settle(samplers, by_fold, folds, ess)
+    attempts = []
+    for start in starting_means(learner, cohort, maxima, folds, rng):
+        samplers = [
+            Sampler(partial(_at_points, likelihood), maximum, rng)
+            for likelihood, maximum in zip(likelihoods, maxima, strict=True)
+        ]
+        by_fold = [Population(means, np.full(len(means), _FIRST_SD)) for means in start]
+        attempts.append(_settle(samplers, by_fold, folds, effort.settling[0]))
+    settled = _best_of(attempts)
+    for ess in effort.settling[1:]:
+        settled = _settle(settled.samplers, settled.by_fold, folds, ess)
+    samplers, before, by_fold, _ = settled
 
     populations = [by_fold[fold] for fold in folds]
     ks = [_draw_finally(*pair, effort) for pair in zip(samplers, populations, strict=True)]
@@ -115,10 +118,14 @@ def score_folds(cohort: Cohort, by_fold: Sequence[Population], people: Ints, fol
     return log_evidence
 
 
-def _settle(
-    samplers: Sequence[Sampler], by_fold: list[Population], folds: Ints, ess: float
-) -> tuple[list[Population], list[Population]]:
-    """The folds' populations before the last round, and after it."""
+class _Settled(NamedTuple):
+    samplers: list[Sampler]
+    before: list[Population]  # each fold's, before the last round
+    by_fold: list[Population]
+    fits: Floats  # for each fold, the log evidence of the other folds' people
+
+
+def _settle(samplers: list[Sampler], by_fold: list[Population], folds: Ints, ess: float) -> _Settled:
     people = np.arange(len(samplers))
     noise = _SETTLED * len(by_fold[0].means) * np.sqrt(len(samplers) / ess)
     for _ in range(_MAX_ROUNDS):
@@ -126,15 +133,33 @@ def _settle(
         for sampler in samplers:
             sampler.adapt(shared, ess)
         cohort = Cohort.of([sampler.draws for sampler in samplers])
-        moved = improve_folds(cohort, by_fold, people, folds)
-        gains = [
-            (cohort.log_evidence(new) - cohort.log_evidence(old))[folds != fold].sum()
-            for fold, (old, new) in enumerate(zip(by_fold, moved, strict=True))
-        ]
-        before, by_fold = by_fold, moved
-        if np.mean(gains) < noise:
+        before = by_fold
+        by_fold = improve_folds(cohort, before, people, folds)
+        old_fits, fits = (
+            np.array(
+                [
+                    cohort.log_evidence(own, people[folds != fold]).sum()
+                    for fold, own in enumerate(populations)
+                ]
+            )
+            for populations in (before, by_fold)
+        )
+        if np.mean(fits - old_fits) < noise:
             break
-    return before, by_fold
+    return _Settled(samplers, before, by_fold, fits)
+
+
+def _best_of(attempts: Sequence[_Settled]) -> _Settled:
+    """Each fold keeps the first attempt's population, unless the other folds' people clearly prefer a later one."""
+    fits = np.array([attempt.fits for attempt in attempts])
+    fits[0] += _CLEARLY
+    chosen = fits.argmax(axis=0)
+    return _Settled(
+        attempts[int(np.bincount(chosen).argmax())].samplers,
+        [attempts[k].before[fold] for fold, k in enumerate(chosen)],
+        [attempts[k].by_fold[fold] for fold, k in enumerate(chosen)],
+        fits.max(axis=0),
+    )
 
 
 def _draw_finally(sampler: Sampler, population: Population, effort: Effort) -> float:

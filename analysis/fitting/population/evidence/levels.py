@@ -29,6 +29,8 @@ class Level(NamedTuple):
 
 
 LEVELS = (Level(ROUGH, 1), Level(FINE, 3), Level(FINE, 12))
+# A run that trails the best by this many times (1 nat + its error) settled in a poorer mode, and is left out.
+_ASTRAY = 6
 
 
 @dataclass(frozen=True)
@@ -49,15 +51,17 @@ class Weighed:
     def of(cls, level: int, runs: Sequence[Mapping[str, object]]) -> Self:
         """The runs' means. People's squared errors add up to no less than the spread of the runs' sums implies."""
         stacked = {name: np.array([run[name] for run in runs], float) for name in runs[0]}
+        sums = stacked["log_evidence"].sum(axis=1)
+        is_kept = sums >= sums.max() - _ASTRAY * (1 + np.linalg.norm(stacked["error"], axis=1))
+        stacked = {name: values[is_kept] for name, values in stacked.items()}
+        n_runs = np.count_nonzero(is_kept)
         variances = (stacked["error"] ** 2).mean(axis=0)
-        if len(runs) > 1:
+        if n_runs > 1:
             variances = np.maximum(variances, stacked["log_evidence"].var(axis=0, ddof=1))
-            shortfall = stacked["log_evidence"].sum(axis=1).var(ddof=1) - variances.sum()
+            shortfall = sums[is_kept].var(ddof=1) - variances.sum()
             variances += max(shortfall, 0) / len(variances)
         means = {name: values.mean(axis=0) for name, values in stacked.items()}
-        return cls(
-            level, **means | {"error": np.sqrt(variances / len(runs)), "ess": stacked["ess"].sum(axis=0)}
-        )
+        return cls(level, **means | {"error": np.sqrt(variances / n_runs), "ess": stacked["ess"].sum(axis=0)})
 
 
 def weigh(
