@@ -1,8 +1,8 @@
 """Where to begin looking for a population's means.
 
 The median of people's own maxima usually serves. But a model can have two regimes, such as never forgetting and
-forgetting at once, and the median may then lie in the worse. So one set of parameters is fitted to a few people together, several
-times, and the one farthest from the median is tried too.
+forgetting at once, and the median may then lie in the worse. So one set of parameters is fitted to a few people
+together, several times, and the one farthest from the median is tried too.
 """
 
 from collections.abc import Sequence
