@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import pandas as pd
 
-from analysis.comparison.ranking import Criterion, judge_fits
+from analysis.comparison.ranking import Comparison, Criterion, judge_fits
 from analysis.comparison.statistics import mean_test
 from analysis.models.selection import Candidate
 
@@ -39,11 +39,14 @@ def assess_extra_part(
     larger: Candidate,
     smaller: Candidate,
     fits: pd.DataFrame,
-    criterion: Criterion,
+    comparison: Comparison,
     refit: Callable[[Sequence[Candidate]], pd.DataFrame],
 ) -> ExtraPart:
     """A second learning rate, or any part that skews the values, can win merely by making up for a wrong start."""
+    criterion = comparison.criterion
     gain = Gain.of(larger.name, smaller.name, fits, criterion)
+    if larger.name == comparison.winner:  # the data picked this pair, so the verdict's correction applies
+        gain = gain._replace(is_clear=smaller.name in comparison.beaten)
     with_free_start = None
     if gain.is_clear and all(
         START in c.learner.space.base_names and c.start is not None for c in (larger, smaller)

@@ -1,5 +1,6 @@
 """The conclusion in plain words, no stronger than the evidence."""
 
+import math
 from collections.abc import Sequence
 
 import pandas as pd
@@ -7,9 +8,9 @@ import pandas as pd
 from analysis.comparison.extra_parts import START, ExtraPart, Gain
 from analysis.comparison.learning import RANDOM, Learning
 from analysis.comparison.pinning import Pinning
-from analysis.comparison.ranking import Comparison
+from analysis.comparison.ranking import Comparison, Criterion
 from analysis.fitting.cohort import MIN_GROUP
-from analysis.models.selection import Selection
+from analysis.models.selection import Candidate, Selection
 
 _CONVINCING = 0.95
 _MAX_NAMED = 8
@@ -23,10 +24,11 @@ def state_finding(comparison: Comparison, learning: Learning, noun: str = "parti
     if comparison.models == [RANDOM]:
         return ["No model of learning was fitted, so nothing is compared."]
     if not learning.in_the_group:
+        rival = "it does with the rewards shuffled" if learning.only_mimics_a_habit else _BLIND
         some = bool(learning.n_learners and n > 1)
         return [
             f"No model of learning is supported{' for the group as a whole' * some}.",
-            f"For {whom}, the best does not fit clearly better than {_BLIND}.",
+            f"For {whom}, the best does not fit clearly better than {rival}.",
             *[f"Taken one by one, {learning.n_learners} of them do fit some learner clearly better."] * some,
         ]
     if len(comparison.models) == 1:
@@ -61,16 +63,16 @@ def explain_starts(selection: Selection, comparison: Comparison, noun: str) -> l
     ]
 
 
-def explain_extra_part(part: ExtraPart, noun: str) -> str:
+def explain_extra_part(part: ExtraPart, noun: str, criterion: Criterion) -> str:
     what = f"What {part.larger} adds to {part.smaller}" + (
         f" ({join(part.parameters)})" if part.parameters else ""
     )
     if not part.gain.is_clear:
-        return f"{what} brings no clear gain: {_gain(part.gain, noun)}."
-    gains = f"{what} gains {_gain(part.gain, noun)}"
+        return f"{what} brings no clear gain: {_gain(part.gain, noun, criterion)}."
+    gains = f"{what} gains {_gain(part.gain, noun, criterion)}"
     if part.with_free_start is None:
         return f"{gains}."
-    freed = f"With {START} free in both models the gain is {_gain(part.with_free_start, noun)}"
+    freed = f"With {START} free in both models the gain is {_gain(part.with_free_start, noun, criterion)}"
     if part.with_free_start.is_clear:
         return f"{gains}. {freed}, so a wrong start does not explain it."
     return f"{gains}, but a wrong start could explain that, so it is not shown. {freed}."
@@ -85,13 +87,17 @@ def explain_pinning(model: str, pinning: Pinning, noun: str) -> list[str]:
     return sentences
 
 
-def name_uninformed(model: str, fits: pd.DataFrame, noun: str) -> list[str]:
+def name_uninformed(candidate: Candidate, fits: pd.DataFrame, noun: str) -> list[str]:
     """`fits` are that model's."""
-    names = fits.set_index("participant")["uninformed"].str.split().explode().dropna()
-    return [
-        f"In {model}, no trial informs {name} for {_some(list(people.index), noun)}, so that estimate is arbitrary."
-        for name, people in names.groupby(names, sort=False)
-    ]
+    sentences = []
+    for name in candidate.learner.space.free_names:
+        people = [row.participant for row in fits.itertuples() if f" {name} " in f" {row.uninformed} "]
+        if people:
+            sentences.append(
+                f"In {candidate.name}, no trial informs {name} for {_some(people, noun)}, "
+                "so that estimate is arbitrary."
+            )
+    return sentences
 
 
 def name_unlike(model: str, fits: pd.DataFrame, noun: str) -> list[str]:
@@ -100,8 +106,7 @@ def name_unlike(model: str, fits: pd.DataFrame, noun: str) -> list[str]:
     if not people:
         return []
     return [
-        f"Under {model}, {_some(people, noun)} {'is' if len(people) == 1 else 'are'} probably unlike the rest, "
-        "and the population's estimates hardly depend on them."
+        f"Under {model}, {_some(people, noun)} {'is' if len(people) == 1 else 'are'} probably unlike the rest."
     ]
 
 
@@ -113,10 +118,12 @@ def _some(names: Sequence[str], noun: str) -> str:
     return f"{noun}s {join(names)}"
 
 
-def _gain(gain: Gain, noun: str) -> str:
-    return f"{gain.mean:z.2f} nats a {noun} (95% interval {gain.low:z.2f} to {gain.high:z.2f})".replace(
-        "-", "−"
-    )
+def _gain(gain: Gain, noun: str, criterion: Criterion) -> str:
+    scale, unit = (2, "BIC points") if criterion == "bic" else (1, "nats")
+    text = f"{scale * gain.mean:z.2f} {unit} a {noun}"
+    if math.isfinite(gain.low):
+        text += f" (95% interval {scale * gain.low:z.2f} to {scale * gain.high:z.2f})"
+    return text.replace("-", "−")
 
 
 def join(names: Sequence[str], word: str = "and") -> str:

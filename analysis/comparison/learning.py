@@ -26,6 +26,7 @@ class Learning:
     in_the_group: bool
     n_learners: int  # participants whose own evidence is strong
     lead: MeanTest | None = None  # of the best model's evidence over the baseline's
+    only_mimics_a_habit: bool = False  # it beats the baseline, but as well with the rewards shuffled
 
 
 def assess_learning(
@@ -54,10 +55,13 @@ def assess_learning(
 
     evidence = evidence or weigh_best(cohort)
     baseline = habit_evidence(by_set.values())
-    if not is_shown and _beats(evidence, baseline, np.zeros(len(cohort))):
+    is_doubtful = not is_shown and _beats(evidence, baseline, np.zeros(len(cohort)))
+    if is_doubtful:
         control = weigh_best({name: _with_rewards_shuffled(trials) for name, trials in cohort.items()})
         is_shown = _beats(evidence, control.log_evidence, control.error)
-    return Learning(is_shown, n_learners, mean_test(evidence.log_evidence - baseline))
+    return Learning(
+        is_shown, n_learners, mean_test(evidence.log_evidence - baseline), is_doubtful and not is_shown
+    )
 
 
 def _with_options_named_by_set(dataset: Dataset) -> dict[str, Trials]:

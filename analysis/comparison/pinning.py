@@ -19,6 +19,8 @@ class Pinning(NamedTuple):
 
 def assess_pinning(names: Sequence[str], information: Floats) -> Pinning:
     """From the posterior that a typical person's `information` would give with a flat prior, on the probit scale."""
+    if not names:
+        return Pinning([], [])
     precisions, axes = np.linalg.eigh(information)
     covariance = axes / (1 + np.maximum(precisions, 0)) @ axes.T
     sds = np.sqrt(np.diag(covariance))

@@ -13,6 +13,7 @@ from analysis.models.selection import Candidate
 from neig_common.arrays import Bools, Floats, Ints
 
 _DOUBT = 2.0  # standard errors by which a gap might move
+_POORER_MODE = 1.0  # nats a person that a rough run may lose unseen, by settling in one
 
 
 def weigh_as_needed(
@@ -38,7 +39,7 @@ def weigh_as_needed(
 def too_coarse(log_evidence: Floats, errors: Floats, levels: Ints, contains: Bools) -> Bools:
     """For each model, whether a finer level is called for. The first arguments are those of `judge`.
 
-    The rough level serves only a model that is clearly beaten and does not contain the winner. The finest is for a
+    The rough level serves only a model that is far behind and does not contain the winner. The finest is for a
     rival whose verdict would change if its gap moved by two standard errors, and then for the winner too.
     """
     winner = log_evidence.sum(axis=0).argmax()
@@ -51,6 +52,7 @@ def too_coarse(log_evidence: Floats, errors: Floats, levels: Ints, contains: Boo
     # Beaten or not, a model that contains the winner adds nothing to it.
     could_change = beaten_at_most & ~beaten_at_least & ~contains[:, winner]
     could_change[winner] = could_change.any()
-    needs = np.where(could_change, len(LEVELS) - 1, ~beaten_at_least | contains[:, winner])
+    is_far_behind, _ = judge_gaps(gaps - shifts - _POORER_MODE * (shifts > 0), between)
+    needs = np.where(could_change, len(LEVELS) - 1, ~is_far_behind | contains[:, winner])
     is_coarse: Bools = (levels < needs) & errors.any(axis=0)
     return is_coarse

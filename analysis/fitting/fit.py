@@ -51,7 +51,13 @@ def fit_key(learner: Learner, trials: Trials, settings: FitSettings) -> str:
     """Differs whenever the fit could: with the data, the model, the settings or the code that fits."""
     effort = settings.samples if settings.method == "slice" else settings.thorough
     return fingerprint(
-        learner.fingerprint, trials.fingerprint, settings.method, settings.seed, effort, code_fingerprint()
+        learner.fingerprint,
+        learner.name,
+        trials.fingerprint,
+        settings.method,
+        settings.seed,
+        effort,
+        code_fingerprint(),
     )
 
 

@@ -37,6 +37,9 @@ ENOUGH = 0.8
 MAX_COHORT = 2_000
 _POOLS, _STUDIES = 60, 50  # redrawn pools, and studies from each
 _REWEIGHED_STUDIES = 150  # each of which estimates its populations
+# A study of up to this size moves its populations twice, and a larger one once. That comes within 0.2 nats a person
+# of weighing the study afresh. More rounds would follow the stored draws' noise.
+_SMALL_STUDY = 20
 _KEPT_DRAWS = 192
 _WIDENING = 1.3  # of the population for which they are kept
 
@@ -138,7 +141,9 @@ def naming_power(pool: Pool, n: int, rng: np.random.Generator) -> dict[str, floa
         folds = np.unique(study, return_inverse=True)[1] % N_FOLDS  # a player drawn twice is left out twice
         scores = []
         for own in pool.evidence:
-            by_fold = improve_folds(own.cohort, [own.population] * (folds.max() + 1), study, folds)
+            by_fold = [own.population] * (folds.max() + 1)
+            for _ in range(2 if len(study) <= _SMALL_STUDY else 1):
+                by_fold = improve_folds(own.cohort, by_fold, study, folds)
             scores.append(score_folds(own.cohort, by_fold, study, folds))
         return outcome(np.column_stack(scores), np.column_stack([own.error[study] for own in pool.evidence]))
 

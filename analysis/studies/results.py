@@ -26,7 +26,7 @@ from analysis.comparison.ranking import Comparison, Criterion, check_criterion, 
 from analysis.comparison.sensitivity import ruling_sensitivity
 from analysis.data.dataset import Dataset
 from analysis.data.trials import Trials
-from analysis.fitting.cohort import MIN_GROUP, CohortFit, Fitter
+from analysis.fitting.cohort import MIN_GROUP, MIN_SCORED, CohortFit, Fitter
 from analysis.fitting.estimates import Estimate, estimates_of
 from analysis.fitting.population.effects import find_contrast
 from analysis.fitting.population.evidence.levels import Weighed, weigh, with_evidence
@@ -77,7 +77,8 @@ class Results:
         self.excluded: Mapping[str, str] = exclusions(self.quality, plan.exclude, plan.exclude_if)
         check_criterion(plan.criterion)
         check_contrasts(plan.contrasts, self.selection.candidates)
-        kept = self.dataset.without(self.excluded)
+        too_short = [name for name, trials in self.dataset.trials.items() if trials.n_scored < MIN_SCORED]
+        kept = self.dataset.without({*self.excluded, *too_short})
         has_levels = (
             plan.pools_levels and bool(self.dataset.design.levels) and len(kept.participants) >= MIN_GROUP
         )
@@ -180,10 +181,14 @@ class Results:
         read = dict.fromkeys([self.candidates[comparison.winner], *(self.leading if self.pools else [])])
         if self.learning.in_the_group:
             finding += explain_starts(self.selection, comparison, noun)
-            finding += [explain_extra_part(part, noun) for c in read if (part := self._extra_part(c))]
+            finding += [
+                explain_extra_part(part, noun, comparison.criterion)
+                for c in read
+                if (part := self._extra_part(c))
+            ]
         for candidate in read:
             fits = self.fits[self.fits["model"] == candidate.name]
-            finding += name_uninformed(candidate.name, fits, noun)
+            finding += name_uninformed(candidate, fits, noun)
             if self.evidence and self.learning.in_the_group:
                 pinning = assess_pinning(
                     candidate.learner.space.free_names, self.evidence[candidate.name].information
@@ -309,7 +314,7 @@ class Results:
         inner = [c for name in self.comparison.models if larger.contains(c := self.candidates[name])]
         if not inner or self.comparison.n_participants < MIN_GROUP:
             return None
-        return assess_extra_part(larger, inner[0], self.fits, self.comparison.criterion, self.refit)
+        return assess_extra_part(larger, inner[0], self.fits, self.comparison, self.refit)
 
     def _varied(self) -> list[str]:
         return list(dict.fromkeys(name for c in self.selection.candidates for name in c.learner.space.varied))

@@ -122,3 +122,20 @@ def test_pinning_names_the_parameter_left_open_and_the_pair_that_trades_off():
     information = np.diag([100.0, 0.5, 100, 100])
     information[2, 3] = information[3, 2] = 90
     assert assess_pinning(list("abcd"), information) == (["b"], [("c", "d")])
+
+
+def test_a_winner_with_nothing_free_has_a_finding(tmp_path):
+    fixed = [
+        text for s in ("learning_rate=0.3", "beta=6", "lapse=0", "repetition=0") for text in ("--set", s)
+    ]
+    said = finding(
+        tmp_path, habit_players("learners", 8, seed=0), "--rewards", "0:1", "--models", "rl_mid", *fixed
+    )
+    assert "It does fit better" in said
+
+
+def test_a_condition_with_too_few_usable_people_is_still_fitted(tmp_path):
+    table = habit_players("learners", 5, seed=0)[:-92]
+    table["dose"] = np.where(table.index % 2, "high dose", "low dose")
+    finding(tmp_path, table, "--rewards", "0:1", "--models", "rl_mid", "--vary", "learning_rate=dose")
+    assert len(pd.read_csv(tmp_path / "out" / "fits.csv")) == 4

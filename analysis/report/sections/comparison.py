@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from analysis.comparison.finding import join
 from analysis.comparison.ranking import Comparison
 from analysis.fitting.cohort import MIN_GROUP
 from analysis.fitting.population.evidence.cohort import MAX_PARETO_K
@@ -37,7 +38,10 @@ def comparison_section(results: Results) -> Section:
         Sheet(
             "ranking",
             ranking,
-            "Means over participants. “Best for” counts those whom the model fits best, by " + by + ".",
+            "Means over participants. “Best for” counts those whom the model fits best, by "
+            + by
+            + "."
+            + (f" It leaves out {join(comparison.not_counted)}." if comparison.not_counted else ""),
         ),
     ]
     if is_group:

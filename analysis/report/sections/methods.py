@@ -108,6 +108,8 @@ def _comparison(results: Results) -> list[str]:
         "importance sampling over "
         f"a population that was estimated without them ({min(N_FOLDS, comparison.n_participants)} folds).",
         _POPULATION,
+        "Learning was taken as shown if the best model beat players who ignore the rewards by BIC, or else if its "
+        "evidence beat both that of a population of such players and its own with the rewards shuffled.",
         f"A rival counted as beaten if the summed log evidence was over {STRONG:g} nats against it, "
         "beyond two Monte Carlo "
         f"standard errors, and {test}.",

@@ -45,13 +45,14 @@ _FIRST_SD = 0.5  # wide, so that no one counts as unlike the rest too early
 
 
 class Evidence(NamedTuple):
-    """Each has an entry for each person."""
+    """All but the last have an entry for each person."""
 
     log_evidence: Floats
     error: Floats  # from Monte Carlo
     pareto_k: Floats
     populations: list[Population]  # estimated without them
     draws: list[Draws]
+    fit: float = 0.0  # the log evidence of the people who moved a population, averaged over the folds
 
 
 def cohort_evidence(
@@ -86,7 +87,7 @@ def cohort_evidence(
     settled = _best_of(attempts)
     for ess in effort.settling[1:]:
         settled = _settle(settled.samplers, settled.by_fold, folds, ess)
-    samplers, before, by_fold, _ = settled
+    samplers, before, by_fold, fits = settled
 
     populations = [by_fold[fold] for fold in folds]
     ks = [_draw_finally(*pair, effort) for pair in zip(samplers, populations, strict=True)]
@@ -94,7 +95,7 @@ def cohort_evidence(
     pooled = Cohort.of(draws)
     log_evidence = score_folds(pooled, by_fold, people, folds)
     error = _errors(draws, populations, log_evidence - score_folds(pooled, before, people, folds))
-    return Evidence(log_evidence, error, np.array(ks), populations, draws)
+    return Evidence(log_evidence, error, np.array(ks), populations, draws, float(fits.mean()))
 
 
 def covering(populations: Sequence[Population]) -> Population:

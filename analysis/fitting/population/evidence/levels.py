@@ -52,7 +52,8 @@ class Weighed:
         """The runs' means. People's squared errors add up to no less than the spread of the runs' sums implies."""
         stacked = {name: np.array([run[name] for run in runs], float) for name in runs[0]}
         sums = stacked["log_evidence"].sum(axis=1)
-        is_kept = sums >= sums.max() - _ASTRAY * (1 + np.linalg.norm(stacked["error"], axis=1))
+        fits = stacked.pop("fit")  # never the held-out scores, or those would choose their own population
+        is_kept = fits >= fits.max() - _ASTRAY * (1 + np.linalg.norm(stacked["error"], axis=1))
         stacked = {name: values[is_kept] for name, values in stacked.items()}
         n_runs = np.count_nonzero(is_kept)
         variances = (stacked["error"] ** 2).mean(axis=0)
@@ -61,6 +62,7 @@ class Weighed:
             shortfall = sums[is_kept].var(ddof=1) - variances.sum()
             variances += max(shortfall, 0) / len(variances)
         means = {name: values.mean(axis=0) for name, values in stacked.items()}
+        means["pareto_k"] = stacked["pareto_k"].max(axis=0)
         return cls(level, **means | {"error": np.sqrt(variances / n_runs), "ess": stacked["ess"].sum(axis=0)})
 
 
@@ -76,7 +78,15 @@ def weigh(
         by_person = estimates_of(fits, candidate)
         estimates = np.array([by_person[name] for name in cohort])
         effort, n_runs = LEVELS[levels[candidate]]
-        task = fingerprint(candidate.learner.fingerprint, mark, estimates, effort, seed, code_fingerprint())
+        task = fingerprint(
+            candidate.learner.fingerprint,
+            candidate.learner.name,
+            mark,
+            estimates,
+            effort,
+            seed,
+            code_fingerprint(),
+        )
         keys[candidate] = [f"{task}-{run}" for run in range(n_runs)]
         for run, key in enumerate(keys[candidate]):
             jobs[key] = (candidate, list(cohort.values()), estimates, effort, (seed, run))

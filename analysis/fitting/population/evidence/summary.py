@@ -16,6 +16,8 @@ def summarise_run(evidence: Evidence) -> dict[str, Floats]:
     -------
     log_evidence, error, pareto_k, ess, unlike
         By person. The last is the posterior probability of being unlike the rest.
+    fit
+        That of `Evidence`.
     quantiles
         Shape (person, quantile, parameter), at `QUANTILES`.
     means
@@ -43,6 +45,7 @@ def summarise_run(evidence: Evidence) -> dict[str, Floats]:
         "log_evidence": evidence.log_evidence,
         "error": evidence.error,
         "pareto_k": evidence.pareto_k,
+        "fit": np.array(evidence.fit),
         "ess": ess,
         "unlike": unlike,
         "quantiles": quantiles,
