@@ -75,7 +75,7 @@ def explain_extra_part(part: ExtraPart, noun: str, criterion: Criterion) -> str:
     freed = f"With {START} free in both models the gain is {_gain(part.with_free_start, noun, criterion)}"
     if part.with_free_start.is_clear:
         return f"{gains}. {freed}, so a wrong start does not explain it."
-    return f"{gains}, but a wrong start could explain that, so it is not shown. {freed}."
+    return f"{gains}, but do not claim it, since a wrong start could explain it. {freed}."
 
 
 def explain_pinning(model: str, pinning: Pinning, noun: str) -> list[str]:

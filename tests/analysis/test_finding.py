@@ -85,7 +85,7 @@ def pairs(rates, start):
 def test_a_wrong_start_does_not_pass_for_a_second_rate(tmp_path, start):
     said = finding(tmp_path, pairs((0.3, 0.3), start), "--rewards", "0:1", "--models", "rl_mid,rl_dual")
     assert "a wrong start does not explain it" not in said
-    assert any(words in said for words in ("so it is not shown", "brings no clear gain", "adds nothing"))
+    assert any(words in said for words in ("do not claim it", "brings no clear gain", "adds nothing"))
 
 
 def test_a_second_rate_survives_a_free_start(tmp_path):

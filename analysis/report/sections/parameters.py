@@ -23,7 +23,7 @@ def parameter_section(results: Results) -> Section:
         posterior = results.posterior_fits[results.posterior_fits["model"] == winner]
         caption = (
             f"Each participant's posterior median and 95% interval under {winner}, in rising order, given how the "
-            "others are spread. They are in posterior_fits.csv."
+            "others are spread, which is taken as known. They are in posterior_fits.csv."
         )
         blocks.append(Chart("posterior_parameters", _posterior_figure(posterior, space), caption))
     if len(own) == 1:
