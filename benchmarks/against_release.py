@@ -1,7 +1,7 @@
 """This version's speed against that of release 0.2.0, on the same people. Needs an idle computer.
 
 git worktree add ../neig-0.2 f78d94a
-python benchmarks/against_release.py ../neig-0.2 PUBLIC_DATA [--only likelihood,search,long,kinds,custom,compile]
+python benchmarks/against_release.py ../neig-0.2 PUBLIC_DATA [--only likelihood,search,whole,…]
 
 PUBLIC_DATA is the folder that docs/development.md describes. Lee's first 60 people served to tune the search.
 """
@@ -110,6 +110,16 @@ class Race:
                 (_, first, _), (_, second, megabytes) = runs
                 print(f"{model.name}, {version}: {first:.1f} s, then {second:.1f} s in {megabytes:.0f} MB")
 
+    def whole(self) -> None:
+        """A default fit with its report, once the kernels are compiled."""
+        logs = self.simulated("continuous", "neig", 25)["path"]
+        few = self.simulated("continuous", "neig", 1)["path"]
+        for version in self.versions:
+            for data in (few, logs):
+                fit = ("-m", "neig", "fit", data, "--out", tempfile.mkdtemp(dir=self.scratch))
+                _, seconds, megabytes = self.run(version, *fit)
+            print(f"25 × 936, {version}: {seconds:.1f} s, its main process in {megabytes:.0f} MB", flush=True)
+
     def compile(self) -> None:
         """Each model in a new process with an empty cache, so that what all models share is counted each time."""
         settings = self.simulated("continuous", "neig", 1)
@@ -163,7 +173,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("release", type=Path)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", default="likelihood,search,long,kinds,custom,compile")
+    parser.add_argument("--only", default="likelihood,search,long,kinds,custom,compile,whole")
     parser.add_argument("--people", default="120:150", help="of Lee's, by position")
     parser.add_argument("--seeds", type=int, default=4, help="searches of each person by this version")
     args = parser.parse_args()
