@@ -77,7 +77,7 @@ def confusion(true: str, seed: int) -> dict[str, object]:
     row: dict[str, object] = {"true": true}
     for criterion in ("evidence", "bic"):
         scores, verdict = judge_fits(fits, criterion)
-        best = counted_scores(fits, criterion).idxmax(axis=1)
+        best = counted_scores(fits, scores, criterion).idxmax(axis=1)
         row[f"{criterion}: players"] = (best == true).mean()
         row[f"{criterion}: taken for"] = best.value_counts().drop(true, errors="ignore")[:1].to_dict()
         row[f"{criterion}: not separated"] = " ".join(scores.columns[verdict.not_separated])

@@ -83,9 +83,8 @@ def judge_fits(fits: pd.DataFrame, criterion: Criterion) -> tuple[pd.DataFrame, 
     return scores, judge(scores.to_numpy(), errors, _contains(fits, scores))
 
 
-def counted_scores(fits: pd.DataFrame, criterion: Criterion) -> pd.DataFrame:
-    """The scores of `judge_fits`, without the models that would only split another's votes."""
-    scores, _ = judge_fits(fits, criterion)
+def counted_scores(fits: pd.DataFrame, scores: pd.DataFrame, criterion: Criterion) -> pd.DataFrame:
+    """The `scores` that `judge_fits` gave, without the models that would only split another's votes."""
     if criterion == "bic":
         return scores
     return scores.loc[:, ~idle_supersets(scores.to_numpy(), _errors(fits, scores), _contains(fits, scores))]
@@ -102,7 +101,7 @@ def compare_models(
     scores, verdict = judge_fits(fits, criterion)
     order = list(scores.columns)
     bases = fits.groupby("model")["variant_of"].first() if "variant_of" in fits else {}
-    counted = counted_scores(fits, criterion)
+    counted = counted_scores(fits, scores, criterion)
     by_model = select(counted.to_numpy(), list(counted))
     by_family = select(
         counted.to_numpy(), [families.get(m, families.get(bases.get(m, ""), "custom")) for m in counted]

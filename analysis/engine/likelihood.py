@@ -12,6 +12,7 @@ from analysis.engine.response import BLOCK
 from analysis.engine.scoring_loop import ScoringArrays, score_vectors
 from neig_common.arrays import Floats, Ints
 
+LOWEST = -1e12  # stands for a likelihood that is 0 or no number, so that values can be sorted and subtracted
 _REMEMBERED_BLOCKS = 4  # so a call of no more rows may be repeated with other responses, at little cost
 
 
@@ -36,6 +37,15 @@ class Likelihood:
     def __call__(self, vector: Floats) -> float:
         """The first participant's log-likelihood at one vector."""
         return float(self.many(vector[None])[0])
+
+    def floored(self, vectors: Floats, people: Ints | None = None) -> Floats:
+        """As `many`, but never under `LOWEST`, and never NaN."""
+        log_likelihoods: Floats = np.fmax(self.many(vectors, people), LOWEST)
+        return log_likelihoods
+
+    def at_probit(self, points: Floats, people: Ints | None = None) -> Floats:
+        """As `floored`, for the free parameters on the probit scale, where a population is normal."""
+        return self.floored(self.learner.space.from_probit(points), people)
 
     def many(self, vectors: Floats, people: Ints | None = None) -> Floats:
         """The log-likelihood at each vector.

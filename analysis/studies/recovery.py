@@ -33,10 +33,10 @@ class Recovery:
 
     def confusion(self, criterion: Criterion) -> pd.DataFrame:
         """For each true model, the share of its players for whom each model is the best of those that count."""
-        shares = {
-            true: counted_scores(fits, criterion).idxmax(axis=1).value_counts(normalize=True)
-            for true, fits in self.fits.groupby("true_model", sort=False)
-        }
+        shares = {}
+        for true, fits in self.fits.groupby("true_model", sort=False):
+            scores, _ = judge_fits(fits, criterion)
+            shares[true] = counted_scores(fits, scores, criterion).idxmax(axis=1).value_counts(normalize=True)
         table = pd.DataFrame(shares).T.reindex(columns=self.fits["model"].unique()).fillna(0.0)
         return table.rename_axis(index="true_model", columns="model")
 

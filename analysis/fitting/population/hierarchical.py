@@ -199,10 +199,8 @@ def _run(
 
     def at_points(points: Floats) -> Floats:
         n_people, n_candidates, n_parameters = points.shape
-        vectors = candidate.learner.space.from_probit(points.reshape(-1, n_parameters))
-        return likelihood.many(vectors, np.arange(n_people).repeat(n_candidates)).reshape(
-            n_people, n_candidates
-        )
+        people = np.arange(n_people).repeat(n_candidates)
+        return likelihood.at_probit(points.reshape(-1, n_parameters), people).reshape(n_people, n_candidates)
 
     if seen is not None:
         chain.learn_from(seen.reshape(-1, seen.shape[-1]))

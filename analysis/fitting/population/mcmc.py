@@ -25,7 +25,7 @@ from analysis.fitting.population.model import UNLIKE, Structure
 from analysis.fitting.population.proposals import PopulationProposal, surround
 from neig_common.arrays import Bools, Floats
 
-# From points on the probit scale, of shape (person, candidate, parameter), to (person, candidate).
+# From points on the probit scale, of shape (person, candidate, parameter), to finite logarithms for each.
 CohortLikelihood = Callable[[Floats], Floats]
 
 _WARM_UP = (20, 20, 40, 80)  # rounds in each stretch whose draws are dropped
@@ -42,9 +42,8 @@ class _Candidates(NamedTuple):
 
     offsets: Floats
     is_unlike: Bools
-    log_ratios: (
-        Floats  # the prior probability of being like or unlike, over the density of proposing the candidate
-    )
+    # The prior probability of being like or unlike, over the density of proposing the candidate.
+    log_ratios: Floats
     unlike_points: Floats  # where the offsets lie for someone unlike the rest,
     unlike_densities: Floats  # and their log densities there
 
@@ -181,9 +180,7 @@ def _weigh(guides: Guides, candidates: _Candidates, likelihood: CohortLikelihood
     is_unlike = candidates.is_unlike
     points[is_unlike] = candidates.unlike_points[is_unlike]
     log_densities[is_unlike] = candidates.unlike_densities[is_unlike]
-    log_weights = (
-        np.fmax(likelihood(points), -1e12) + log_densities + candidates.log_ratios
-    )  # NaN is impossible
+    log_weights = likelihood(points) + log_densities + candidates.log_ratios
     top = log_weights.max(axis=1, keepdims=True)
     weights = np.exp(log_weights - top)
     totals = weights.sum(axis=1, keepdims=True)

@@ -30,9 +30,10 @@ class Mixture(NamedTuple):
     def fitted(cls, points: Floats, weights: Floats, n_components: int, rng: np.random.Generator) -> Self:
         """By EM from random centres. The `weights` sum to 1."""
         d = len(points)
-        centres = _systematic(weights, n_components, rng)
+        centres = resample(weights, n_components, rng)
         mixture = cls(np.empty(n_components), points.T[centres], np.zeros((n_components, d, d)))
-        scratch = (np.empty((n_components, len(weights))), np.empty((d + 1, len(weights))), np.zeros((d, d)))
+        room = max(len(weights), d)  # a row holds a number for each point, or a mean
+        scratch = (np.empty((n_components, len(weights))), np.empty((d + 1, room)), np.zeros((d, d)))
         _kernels()[0](points, weights, *mixture, *scratch)
         return mixture
 
@@ -67,7 +68,8 @@ class Mixture(NamedTuple):
         return log_densities
 
 
-def _systematic(weights: Floats, count: int, rng: np.random.Generator) -> Ints:
+def resample(weights: Floats, count: int, rng: np.random.Generator) -> Ints:
+    """Positions drawn by their `weights`, which sum to 1, at even steps from one random start."""
     return np.searchsorted(np.cumsum(weights)[:-1], (np.arange(count) + rng.random()) / count)
 
 

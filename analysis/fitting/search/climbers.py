@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from analysis.engine.compile import Function, compile_kernel, never_allocates
-from analysis.fitting.search.landscape import LOWEST, Landscape
+from analysis.engine.likelihood import LOWEST
+from analysis.fitting.search.landscape import Landscape
 from neig_common.arrays import Floats, Ints
 
 _NUDGE = 1e-7  # along a coordinate, for its slope

@@ -10,8 +10,6 @@ from analysis.engine.lanes import exp
 from analysis.engine.likelihood import Likelihood
 from neig_common.arrays import Bools, Floats, Ints
 
-LOWEST = -1e12  # stands for a likelihood that is 0 or no number, so that heights can be sorted and subtracted
-
 # A coordinate's middle covers the parameter's range about evenly. Its ends come within 10⁻¹⁴ of the bounds on a log
 # scale, since narrow maxima lie there: a volatility of 10⁻⁸ is another learner than one of 10⁻³.
 
@@ -34,8 +32,7 @@ class Landscape:
 
     def heights(self, points: Floats) -> Floats:
         """The log-likelihoods of `points`, of shape (variant, row, coordinate), with shape (variant, row)."""
-        heights: Floats = np.fmax(self._likelihood.many(self.vectors(points)), LOWEST)
-        return heights
+        return self._likelihood.floored(self.vectors(points))
 
     def vectors(self, points: Floats) -> Floats:
         """Whole parameter vectors, with shape (variant, row, parameter)."""

@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.engine.likelihood import Likelihood
+from analysis.engine.likelihood import LOWEST, Likelihood
 from analysis.engine.response import BLOCK
 from analysis.fitting.search.ascent import climb
 from analysis.fitting.search.evolution import evolve
-from analysis.fitting.search.landscape import LOWEST, Landscape, Peaks
+from analysis.fitting.search.landscape import Landscape, Peaks
 from analysis.fitting.search.starts import draw_starts
 from neig_common.arrays import Floats
 

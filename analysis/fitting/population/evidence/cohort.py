@@ -8,7 +8,6 @@ The people are dealt into eight folds, each with a population that only the othe
 """
 
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -79,7 +78,7 @@ def cohort_evidence(
     attempts = []
     for start in starting_means(learner, cohort, maxima, folds, rng):
         samplers = [
-            Sampler(partial(_at_points, likelihood), maximum, rng)
+            Sampler(likelihood.at_probit, maximum, rng)
             for likelihood, maximum in zip(likelihoods, maxima, strict=True)
         ]
         by_fold = [Population(means, np.full(len(means), _FIRST_SD)) for means in start]
@@ -136,30 +135,27 @@ def _settle(samplers: list[Sampler], by_fold: list[Population], folds: Ints, ess
         cohort = Cohort.of([sampler.draws for sampler in samplers])
         before = by_fold
         by_fold = improve_folds(cohort, before, people, folds)
-        old_fits, fits = (
-            np.array(
-                [
-                    cohort.log_evidence(own, people[folds != fold]).sum()
-                    for fold, own in enumerate(populations)
-                ]
-            )
-            for populations in (before, by_fold)
-        )
-        if np.mean(fits - old_fits) < noise:
+        fits = _fits_to_others(cohort, by_fold, folds)
+        if np.mean(fits - _fits_to_others(cohort, before, folds)) < noise:
             break
     return _Settled(samplers, before, by_fold, fits)
+
+
+def _fits_to_others(cohort: Cohort, by_fold: Sequence[Population], folds: Ints) -> Floats:
+    """Under each fold's population, the summed log evidence of the other folds' people."""
+    others = (np.flatnonzero(folds != fold) for fold in range(len(by_fold)))
+    return np.array([cohort.log_evidence(*pair).sum() for pair in zip(by_fold, others, strict=True)])
 
 
 def _best_of(attempts: Sequence[_Settled]) -> _Settled:
     """Each fold keeps the first attempt's population, unless the other folds' people clearly prefer a later one."""
     fits = np.array([attempt.fits for attempt in attempts])
-    fits[0] += _CLEARLY
-    chosen = fits.argmax(axis=0)
+    chosen = np.vstack([fits[0] + _CLEARLY, fits[1:]]).argmax(axis=0)
     return _Settled(
         attempts[int(np.bincount(chosen).argmax())].samplers,
         [attempts[k].before[fold] for fold, k in enumerate(chosen)],
         [attempts[k].by_fold[fold] for fold, k in enumerate(chosen)],
-        fits.max(axis=0),
+        fits[chosen, np.arange(len(chosen))],
     )
 
 
@@ -182,7 +178,3 @@ def _errors(draws: Sequence[Draws], held_out: Sequence[Population], changes: Flo
     from_draws = 1 / np.array(sizes) - 1 / np.array([len(own.log_ratios) for own in draws])
     errors: Floats = np.sqrt(np.maximum(from_draws, 0) + changes**2 + changes.sum() ** 2 / len(changes))
     return errors
-
-
-def _at_points(likelihood: Likelihood, points: Floats) -> Floats:
-    return likelihood.many(likelihood.learner.space.from_probit(points))

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from analysis.engine.response import BLOCK
-from analysis.fitting.population.mixture import Mixture
+from analysis.fitting.population.mixture import Mixture, resample
 from analysis.fitting.population.model import UNLIKE
 from neig_common.arrays import Floats
 
@@ -53,9 +53,7 @@ class Draws(NamedTuple):
     def thinned(self, population: Population, count: int, rng: np.random.Generator) -> Self:
         """Fewer draws, with the same evidence under this population."""
         log_weights = self.log_weights(population)
-        kept = np.searchsorted(
-            np.cumsum(normalised(log_weights))[:-1], (np.arange(count) + rng.random()) / count
-        )
+        kept = resample(normalised(log_weights), count, rng)
         log_evidence = np.logaddexp.reduce(log_weights) - np.log(len(log_weights))
         return type(self)(
             self.points.take(kept, axis=1), log_evidence + (self.log_ratios - log_weights)[kept]
@@ -120,7 +118,7 @@ class Sampler:
             (_FROM_ESTIMATE, self._near_estimate),
         )
         points = proposal.draw(BLOCK * int(np.ceil(count / BLOCK)), self._rng)
-        log_likelihoods = np.fmax(self._log_likelihood(points.T), -1e12)  # NaN counts as impossible
+        log_likelihoods = self._log_likelihood(points.T)
         self._earlier = self.draws
         self.draws = Draws(points, log_likelihoods - proposal.log_density(points))
 
