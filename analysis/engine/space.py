@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -9,6 +10,8 @@ from scipy.special import ndtr, ndtri
 
 from analysis.data.design import Grouped
 from analysis.data.trials import Trials
+from analysis.engine.compile import Function, compile_kernel, never_allocates
+from analysis.engine.lanes import exp
 from analysis.engine.parameters import Interval, Parameter
 from neig_common.arrays import Bools, Floats, Ints
 from neig_common.errors import NeigError
@@ -62,6 +65,7 @@ class Space:
         self.log = np.array([p.log for p in self.parameters])
         self.origin = self._searched(self.low)
         self.width = self._searched(self.high) - self.origin
+        self._scales = np.array([self.origin, self.width, self.low, self.high])
 
     def cells(self, trials: Trials) -> Ints:
         cells = np.zeros(len(trials), np.int64)
@@ -80,14 +84,12 @@ class Space:
         reached = set(self.layout[np.unique(self.cells(trials)[trials.answered])].ravel().tolist())
         return [name for i, name in zip(self.free, self.free_names, strict=True) if i not in reached]
 
-    def from_unit(self, unit: Floats, columns: Ints | None = None) -> Floats:
-        """Whole vectors from points in the unit cube of `columns`, by default the free parameters."""
-        at = self.free if columns is None else columns
-        values = self.origin[at] + self.width[at] * unit
-        np.exp(values, out=values, where=self.log[at])
+    def from_unit(self, unit: Floats) -> Floats:
+        """Whole vectors from points in the unit cube of the free parameters, which lie along the last axis."""
         vectors = np.empty((*unit.shape[:-1], len(self.parameters)))
-        vectors[...] = self.defaults
-        vectors[..., at] = np.minimum(np.maximum(values, self.low[at]), self.high[at])
+        rows = vectors.reshape(-1, len(self.parameters))
+        shares = np.ascontiguousarray(unit, float).reshape(len(rows), len(self.free))
+        _kernel()(shares, self.defaults, self.free, self._scales, self.log, rows)
         return vectors
 
     def to_unit(self, vectors: Floats) -> Floats:
@@ -155,6 +157,26 @@ class Space:
 
     def _searched(self, vectors: Floats) -> Floats:
         return np.where(self.log, np.log(np.maximum(vectors, 1e-300)), vectors)
+
+
+@cache
+def _kernel() -> Function:
+    return compile_kernel(_write_vectors, {})
+
+
+@never_allocates
+def _write_vectors(
+    shares: Floats, defaults: Floats, free: Ints, scales: Floats, is_log: Bools, vectors: Floats
+) -> None:
+    for place in range(len(defaults)):
+        for row in range(len(vectors)):
+            vectors[row, place] = defaults[place]
+    for j in range(len(free)):
+        place = np.uint64(free[j])
+        origin, width, low, high = scales[:, place]
+        for row in range(len(vectors)):
+            value = origin + width * shares[row, j]
+            vectors[row, place] = min(max(exp(value) if is_log[place] else value, low), high)
 
 
 def _record(parameters: Sequence[Parameter]) -> np.dtype:

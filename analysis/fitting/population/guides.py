@@ -22,7 +22,7 @@ from analysis.fitting.population.model import (
     write_normal,
 )
 from analysis.fitting.population.triangles import cholesky, invert_lower, log_determinant
-from neig_common.arrays import Floats
+from neig_common.arrays import Bools, Floats
 
 
 class Sites(NamedTuple):
@@ -50,27 +50,19 @@ class Guides:
         # NaN if the population is impossible.
         self.log_prior: float = _kernels()[0](population, tuple(structure), *sites, *self._arrays)
 
-    def place(self, offsets: Floats) -> tuple[Floats, Floats]:
-        """The points at `offsets`, of shape (person, candidate, parameter), and log densities.
+    def place(self, offsets: Floats, is_wanted: Bools, points: Floats, log_weights: Floats) -> None:
+        """Write the `points` at the wanted `offsets`. Both have shape (person, candidate, parameter).
 
-        Those are of the offsets under the population's normal, up to a constant.
+        Each offset's log density under the population's normal is added to `log_weights`, up to a constant.
         """
-        points = np.empty_like(offsets)
-        log_densities = np.empty(offsets.shape[:2])
-        _kernels()[1](offsets, *self._arrays, points, log_densities)
-        return points, log_densities
+        _kernels()[1](offsets, is_wanted, *self._arrays, points, log_weights)
 
-    def offsets_of(self, people: Floats) -> Floats:
-        """Both have shape (person, parameter)."""
-        offsets = people - self.centres
-        _kernels()[2](self.factors, offsets)
-        return offsets
-
-    def log_densities(self, people: Floats) -> Floats:
-        """Of each person's point under the population's normal, without the constant that has π in it."""
-        whitened = (people - self.means) @ self.whitener.T
-        log_densities: Floats = np.log(self.whitener.diagonal().prod()) - 0.5 * np.vecdot(whitened, whitened)
-        return log_densities
+    def locate(self, people: Floats) -> tuple[Floats, Floats]:
+        """The offsets of `people`, of shape (person, parameter), and their points' log densities, up to a constant."""
+        offsets = np.empty_like(people)
+        log_densities = np.empty(len(people))
+        _kernels()[2](people, *self._arrays, offsets, log_densities)
+        return offsets, log_densities
 
     def matching(self, means: Floats, covariances: Floats) -> Sites:
         """The sites whose guides would have these moments, which are those of each person's offsets."""
@@ -89,7 +81,7 @@ class Guides:
 
 @cache
 def _kernels() -> tuple[Function, ...]:
-    return tuple(compile_kernel(loop, {}) for loop in (_write_guides, _write_points, _standardise))
+    return tuple(compile_kernel(loop, {}) for loop in (_write_guides, _write_points, _write_offsets))
 
 
 @never_allocates
@@ -132,33 +124,46 @@ def _write_guides(
 @never_allocates
 def _write_points(
     offsets: Floats,
+    is_wanted: Bools,
     means: Floats,
     whitener: Floats,
     centres: Floats,
     factors: Floats,
     points: Floats,
-    log_densities: Floats,
+    log_weights: Floats,
 ) -> None:
     n, n_candidates, d = offsets.shape
+    log_height = log_determinant(whitener)
     for i in range(n):
-        height = log_determinant(whitener) + log_determinant(
-            factors[i]
-        )  # with the Jacobian from offsets to points
+        log_jacobian = log_determinant(factors[i])  # from offsets to points
         for c in range(n_candidates):
+            if not is_wanted[i, c]:
+                continue
             for k in range(d):
                 value = centres[i, k]
                 for j in range(k, d):
                     value += offsets[i, c, j] * factors[i, j, k]
                 points[i, c, k] = value
-            log_densities[i, c] = height - 0.5 * squared_distance(points[i, c], means[i], whitener)
+            distance = squared_distance(points[i, c], means[i], whitener)
+            log_weights[i, c] += log_height + log_jacobian - 0.5 * distance
 
 
 @never_allocates
-def _standardise(factors: Floats, gaps: Floats) -> None:
-    """Turn gaps from the guides' centres into offsets, in place."""
-    n, d = gaps.shape
+def _write_offsets(
+    people: Floats,
+    means: Floats,
+    whitener: Floats,
+    centres: Floats,
+    factors: Floats,
+    offsets: Floats,
+    log_densities: Floats,
+) -> None:
+    n, d = people.shape
+    log_height = log_determinant(whitener)
     for i in range(n):
         for k in range(d - 1, -1, -1):
+            gap = people[i, k] - centres[i, k]
             for j in range(k + 1, d):
-                gaps[i, k] -= gaps[i, j] * factors[i, j, k]
-            gaps[i, k] /= factors[i, k, k]
+                gap -= offsets[i, j] * factors[i, j, k]
+            offsets[i, k] = gap / factors[i, k, k]
+        log_densities[i] = log_height - 0.5 * squared_distance(people[i], means[i], whitener)

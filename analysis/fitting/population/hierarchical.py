@@ -26,7 +26,7 @@ N_CHAINS = 4
 MAX_R_HAT = 1.01
 MIN_ESS = 400
 MAX_ROUNDS = 128_000
-_FIRST_ROUNDS = 1_000
+_FIRST_ROUNDS = 500
 # Each person has fewer draws, and there are many people, so their own check is more lenient.
 _PERSON_R_HAT = 1.05
 _PERSON_ESS = 100

@@ -1,7 +1,11 @@
-"""How the chain proposes its next points."""
+"""How a chain proposes its next population, and any points near a given one."""
+
+import math
+from functools import cache
 
 import numpy as np
 
+from analysis.engine.compile import Function, compile_kernel, never_allocates
 from analysis.fitting.population.mixture import Mixture
 from neig_common.arrays import Floats
 
@@ -9,10 +13,10 @@ _DEGREES = 8.0  # of freedom, in the t density about which steps are taken
 _ACCEPTANCE = 0.3  # that a population's step adapts toward
 _LONGEST_STEP = 0.5  # since leaps cover the rest
 _TRUST = 2.0  # draws for each coordinate, which the present shape weighs against new ones
-_DRAWS_PER_NUMBER = 4  # that a component of the mixture needs
+_DRAWS_PER_NUMBER = 3  # that a component of the mixture needs
 _MAX_COMPONENTS = 8
 _MAX_DRAWS = 4_000
-_LEAPS = 0.5
+_LEAPS = 0.8  # the share of proposals, once there is a mixture
 
 
 class PopulationProposal:
@@ -65,10 +69,45 @@ def surround(current: Floats, steps: Floats, rng: np.random.Generator) -> tuple[
     standard t density, whose logarithm is returned too. `steps` has shape (row, candidate); at 1 a draw is fresh.
     """
     n, d = current.shape
-    scales = np.sqrt((_DEGREES + np.vecdot(current, current)) / rng.chisquare(_DEGREES + d, n))
-    candidates = rng.standard_normal((*steps.shape, d)) * (steps * scales[:, None])[..., None]
-    kept = np.sqrt(1 - steps**2)[..., None]
-    hubs = kept[:, 0] * current + candidates[:, 0]
-    candidates += kept * hubs[:, None]
-    candidates[:, 0] = current
-    return candidates, -(_DEGREES + d) / 2 * np.log(_DEGREES + np.vecdot(candidates, candidates))
+    candidates = rng.standard_normal((*steps.shape, d))
+    log_densities = np.empty(steps.shape)
+    _kernel()(current, steps, rng.chisquare(_DEGREES + d, n), candidates, log_densities)
+    return candidates, log_densities
+
+
+@cache
+def _kernel() -> Function:
+    return compile_kernel(_write_candidates, {})
+
+
+@never_allocates
+def _write_candidates(
+    current: Floats, steps: Floats, chi_squares: Floats, candidates: Floats, log_densities: Floats
+) -> None:
+    """`candidates` come as standard normal draws."""
+    n, n_candidates, d = candidates.shape
+    for i in range(n):
+        # A t is a normal with a random scale, which is drawn given the present point.
+        scale = math.sqrt((_DEGREES + _squared_length(current[i])) / chi_squares[i])
+        hub = candidates[i, 0]
+        _take_step(current[i], steps[i, 0], scale, hub)
+        for c in range(1, n_candidates):
+            _take_step(hub, steps[i, c], scale, candidates[i, c])
+        for j in range(d):
+            candidates[i, 0, j] = current[i, j]
+        for c in range(n_candidates):
+            log_densities[i, c] = -(_DEGREES + d) / 2 * math.log(_DEGREES + _squared_length(candidates[i, c]))
+
+
+def _take_step(start: Floats, step: float, scale: float, noise: Floats) -> None:
+    """Replace `noise` by the point that the step reaches."""
+    kept = math.sqrt(1 - step * step)
+    for j in range(len(start)):
+        noise[j] = kept * start[j] + step * scale * noise[j]
+
+
+def _squared_length(point: Floats) -> float:
+    total = 0.0
+    for j in range(len(point)):
+        total += point[j] * point[j]
+    return total
