@@ -16,7 +16,7 @@ from cmdstanpy import CmdStanModel
 from analysis.data.readers.hints import Hints
 from analysis.data.readers.load import load_dataset
 from analysis.fitting.cohort import Fitter
-from analysis.fitting.population.hierarchical import sample_population
+from analysis.fitting.population.convergence import sample_population
 from analysis.fitting.population.predictors import Predictors
 from analysis.fitting.posterior import summarise
 from analysis.fitting.workers import Workers

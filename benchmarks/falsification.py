@@ -11,8 +11,8 @@ import pandas as pd
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.workers import Workers
 from analysis.models.selection import select_models
+from analysis.pipeline import Plan, Results
 from analysis.studies.players import PlayerSource
-from analysis.studies.results import Plan, Results
 from analysis.studies.simulation import as_played, blank_cohort
 from schedules.task_file import short_task
 

@@ -16,8 +16,8 @@ from scipy.special import ndtr
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.estimates import estimates_of
 from analysis.fitting.fit import FitSettings
+from analysis.fitting.population.convergence import MAX_ROUNDS, sample_population
 from analysis.fitting.population.effects import quantities
-from analysis.fitting.population.hierarchical import MAX_ROUNDS, sample_population
 from analysis.fitting.population.model import Structure
 from analysis.fitting.population.predictors import Predictors
 from analysis.fitting.workers import Workers

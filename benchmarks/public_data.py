@@ -18,8 +18,8 @@ from analysis.fitting.cohort import Fitter
 from analysis.fitting.fit import FitSettings
 from analysis.fitting.workers import Workers
 from analysis.models.selection import select_for, select_models
+from analysis.pipeline import Results
 from analysis.report.sections.comparison import ranking_figure
-from analysis.studies.results import Results
 
 REWARDS = {
     "lee2023": (1, 99),

@@ -13,7 +13,7 @@ from analysis.fitting.cohort import Fitter
 from analysis.fitting.fit import FitSettings
 from analysis.fitting.workers import Workers
 from analysis.models.selection import select_models
-from analysis.studies.results import Results
+from analysis.pipeline import Results
 from tests.support.habits import HABITS, habit_players
 
 MODELS = ["wsls", "rl", "rl_mid", "rl_dual", "rl_kernel"]

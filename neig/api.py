@@ -29,11 +29,11 @@ from analysis.fitting.trialwise import trialwise_table
 from analysis.fitting.workers import Workers
 from analysis.models.built_in import BUILT_IN
 from analysis.models.selection import ParameterSettings, Varied, Wanted, select_for
+from analysis.pipeline import Plan, Results
 from analysis.report.curve_plots import overlay
 from analysis.report.fit_report import write_results
 from analysis.report.sections.comparison import ranking_figure
 from analysis.studies.players import PlayerSource, Ranges
-from analysis.studies.results import Plan, Results
 from analysis.studies.simulated_logs import simulated_log, true_parameters
 from analysis.studies.simulation import blank_cohort
 from neig.errors import in_python_terms

@@ -7,6 +7,7 @@ import numpy as np
 
 from analysis.data.trials import Trials
 from analysis.engine.learner import Learner
+from analysis.fitting.workers import Workers
 from analysis.models.neig.ordinal import OUTPUTS
 from analysis.models.neig.tables import whole_tables
 from neig_common.arrays import Floats
@@ -27,18 +28,22 @@ class Insight:
         return int(np.argmax(np.nanmean(self.distance, axis=0) <= distance)) + 1
 
 
-def look_inside(learner: Learner, cases: Iterable[tuple[Floats, Trials]]) -> Insight:
-    rows, distances = [], []
-    task = learner.task_view()
-    for vector, trials in cases:
-        tables = learner.watch(vector, trials, lambda state: whole_tables(state.tables, task))
-        high, low = np.array(tables).swapaxes(0, 1)
-        value = high / (high + low)
-        exploitation = np.nanmean(learner.trace(vector, trials).outputs[:, OUTPUTS.index("exploitation")])
-        rows.append((high[-1] / high[-1].sum(), low[-1] / low[-1].sum(), value[-1], exploitation))
-        distances.append(np.abs(value - value[-1]).mean(axis=1))
+def look_inside(learner: Learner, cases: Iterable[tuple[Floats, Trials]], workers: Workers) -> Insight:
+    """Follow a NEIG through each participant's trials. A case is their parameter vector, with those trials."""
+    found = workers.map(_follow, [(learner, *case) for case in cases], "Looking inside NEIG")
+    highs, lows, values, distances, shares = zip(*found, strict=True)
     padded = np.full((len(distances), max(map(len, distances))), np.nan)
     for row, distance in zip(padded, distances, strict=True):
         row[: len(distance)] = distance
-    highs, lows, values, shares = map(np.array, zip(*rows, strict=True))
-    return Insight(highs, lows, values, padded, shares)
+    return Insight(np.array(highs), np.array(lows), np.array(values), padded, np.array(shares))
+
+
+def _follow(learner: Learner, vector: Floats, trials: Trials) -> tuple[Floats, Floats, Floats, Floats, float]:
+    """One participant's row of each array of an `Insight`."""
+    task = learner.task_view()
+    tables = learner.watch(vector, trials, lambda state: whole_tables(state.tables, task))
+    high, low = np.array(tables).swapaxes(0, 1)
+    value = high / (high + low)
+    distance = np.abs(value - value[-1]).mean(axis=1)
+    exploitation = np.nanmean(learner.trace(vector, trials).outputs[:, OUTPUTS.index("exploitation")])
+    return high[-1] / high[-1].sum(), low[-1] / low[-1].sum(), value[-1], distance, exploitation

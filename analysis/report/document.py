@@ -3,7 +3,7 @@
 import base64
 import io
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import matplotlib
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
+from analysis.fitting.workers import Workers
 from neig_common.errors import NeigError
 from neig_common.output_folder import OutputFolder
 from neig_common.table_writer import csv_text
@@ -67,6 +68,7 @@ def publish_with_report(
     folder: OutputFolder,
     tables: Mapping[str, pd.DataFrame],
     make_report: Callable[[], Document] | None,
+    workers: Workers,
     other_files: Mapping[str, bytes] | None = None,
 ) -> None:
     """Write the tables, and only then make the report, so that no fault in it can cost them."""
@@ -76,7 +78,7 @@ def publish_with_report(
     if make_report is None:
         return
     try:
-        report_files = document_files(make_report())
+        report_files = document_files(make_report(), workers)
     except Exception as error:
         raise NeigError(
             f"The report could not be made ({type(error).__name__}: {error}). "
@@ -85,17 +87,20 @@ def publish_with_report(
     folder.publish(files | report_files)
 
 
-def document_files(document: Document) -> dict[str, str | bytes]:
-    """By their paths in the output folder."""
+def document_files(document: Document, workers: Workers) -> dict[str, str | bytes]:
+    """The page, its figures and its tables, by their paths in the output folder."""
     sections = [Section(s.title, [b for b in s.blocks if not _is_empty(b)]) for s in document.sections]
-    pictures, files = {}, dict[str, str | bytes]()
-    for block in (block for section in sections for block in section.blocks):
-        if isinstance(block, Chart):
-            pictures[block.name] = base64.b64encode(_render(block.figure, "svg", "Date")).decode()
-            block.figure.set_layout_engine("none")  # it is laid out now
-            files[f"figures/{block.name}.pdf"] = _render(block.figure, "pdf", "CreationDate")
-        elif isinstance(block, Sheet):
-            files[f"tables/{block.name}.csv"] = csv_text(block.table)
+    blocks = [block for section in sections for block in section.blocks]
+    files: dict[str, str | bytes] = {
+        f"tables/{block.name}.csv": csv_text(block.table) for block in blocks if isinstance(block, Sheet)
+    }
+    charts = [block for block in blocks if isinstance(block, Chart)]
+    here = replace(workers, scheduler=None)  # a cluster's computers may have other fonts
+    drawn = here.map(_draw, [(chart.figure,) for chart in charts], "Drawing")
+    pictures = {}
+    for chart, (svg, pdf) in zip(charts, drawn, strict=True):
+        pictures[chart.name] = base64.b64encode(svg).decode()
+        files[f"figures/{chart.name}.pdf"] = pdf
     pages = Environment(
         loader=PackageLoader("analysis.report", ""), autoescape=True, undefined=StrictUndefined
     )
@@ -111,6 +116,13 @@ def document_files(document: Document) -> dict[str, str | bytes]:
 
 def _is_empty(block: Block) -> bool:
     return block.table.empty if isinstance(block, Sheet) else not block
+
+
+def _draw(figure: Figure) -> tuple[bytes, bytes]:
+    """As SVG, and as PDF."""
+    svg = _render(figure, "svg", "Date")
+    figure.set_layout_engine("none")  # it is laid out now
+    return svg, _render(figure, "pdf", "CreationDate")
 
 
 def _render(figure: Figure, kind: str, date_key: str) -> bytes:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
+from analysis.pipeline import Results
 from analysis.report.document import PAGE, Document, publish_with_report
 from analysis.report.sections.behaviour import behaviour_section
 from analysis.report.sections.comparison import comparison_section
@@ -15,7 +16,6 @@ from analysis.report.sections.parameters import parameter_section
 from analysis.report.sections.population import population_section
 from analysis.report.sections.prediction import prediction_section
 from analysis.report.sections.quality import quality_section
-from analysis.studies.results import Results
 from neig_common.output_folder import output_folder
 
 _SECTIONS = (
@@ -37,8 +37,9 @@ def write_results(
 ) -> Path:
     """Work the results out and write them, as one whole run. Returns the report's path."""
     with output_folder(out, command, [*results.table_names, *[PAGE] * report], inputs) as folder:
+        make_report = partial(fit_report, results) if report else None
         publish_with_report(
-            folder, results.tables(), partial(fit_report, results) if report else None, results.draw_files()
+            folder, results.tables(), make_report, results.fitter.workers, results.draw_files()
         )
     return out / PAGE
 

@@ -22,8 +22,8 @@ def demo(
     from analysis.data.readers.hints import Hints
     from analysis.data.readers.load import load_dataset
     from analysis.models.selection import select_for
+    from analysis.pipeline import Results
     from analysis.studies.players import PlayerSource
-    from analysis.studies.results import Results
     from analysis.studies.simulated_logs import write_cohort
     from neig.cli.fitting import conclude
     from schedules.task_file import load_task

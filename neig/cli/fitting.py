@@ -11,7 +11,7 @@ from neig.cli.reading import read_data, reads_trials
 
 if TYPE_CHECKING:
     from analysis.data.readers.hints import Hints
-    from analysis.studies.results import Results
+    from analysis.pipeline import Results
 
 
 def models(task: opt.TaskName = "continuous", models: opt.ModelFiles = None) -> None:
@@ -79,7 +79,7 @@ def fit(
     from analysis.fitting.fit import FitSettings
     from analysis.fitting.workers import Workers
     from analysis.models.selection import select_for
-    from analysis.studies.results import Plan, Results
+    from analysis.pipeline import Plan, Results
 
     varied = assignments("--vary", vary)
     covariates = [name for text in covariate or () for name in listed(text) or ()]

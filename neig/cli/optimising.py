@@ -66,13 +66,12 @@ def optimise(
 
     pages = out.with_name(f"{out.stem}-report")
     with output_folder(pages, "optimise", [PAGE], [from_fits] if from_fits else []) as folder:
-        found = design_search.optimise(
-            space, aim, accuracy, designs, opt.fitter(pages, seed, jobs, scheduler)
-        )
+        fitter = opt.fitter(pages, seed, jobs, scheduler)
+        found = design_search.optimise(space, aim, accuracy, designs, fitter)
         report = optimum_report(
             found, f"The task “{original.name}”, searched {aim}, with {source} and seed {seed}."
         )
-        folder.publish(document_files(report))
+        folder.publish(document_files(report, fitter.workers))
     print(report.subtitle, *report.lead, f"Report: {(pages / PAGE).resolve()}", sep="\n")
     if found.is_better:
         renamed = found.tasks[1].model_copy(update={"name": f"{original.name[:30]}-optimised"})

@@ -94,7 +94,7 @@ def recover(
         found = recovery.recover(candidates, blank, participants, source, fitter, criterion)
         subtitle = f"{participants} simulated players of each model, with {source} and seed {seed}, {setting}"
         make_report = cache(partial(recovery_report, found, subtitle))
-        publish_with_report(folder, {"fits.csv": found.fits}, make_report)
+        publish_with_report(folder, {"fits.csv": found.fits}, make_report, fitter.workers)
     report = make_report()
     print(report.subtitle, *report.lead, f"Report: {(out / PAGE).resolve()}", sep="\n")
 
@@ -156,12 +156,13 @@ def power(
         else sorted({max(2 * MIN_SCORED, full_length(blank) // part) for part in parts})
     )
     with output_folder(out, "power", [PAGE], _inputs(paths, from_fits)) as folder:
+        fitter = opt.fitter(out, seed, jobs, scheduler)
         shared = (
             (selection if change else selection.with_fair_start()).candidates,
             blank,
             pool,
             source,
-            opt.fitter(out, seed, jobs, scheduler),
+            fitter,
             sizes,
             lengths,
         )
@@ -178,7 +179,7 @@ def power(
         report = power_report(
             table, f"Pools of {pool} simulated players, with {source} and seed {seed}, {setting}", aim
         )
-        folder.publish(document_files(report))
+        folder.publish(document_files(report, fitter.workers))
     print(
         table.round(2).to_string(index=False),
         report.subtitle,
@@ -223,7 +224,7 @@ def reproduce(
                     f"[{claim.figure}] {claim.quantity}\n    source: {claim.source}\n    ours:   {claim.ours}",
                     flush=True,
                 )
-        folder.publish(document_files(reproduction_report(results, bench)))
+        folder.publish(document_files(reproduction_report(results, bench), bench.fitter.workers))
     print(f"Report: {(out / PAGE).resolve()}")
 
 

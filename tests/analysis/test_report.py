@@ -14,10 +14,10 @@ from analysis.data.readers.load import dataset_from_frame
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.workers import Workers
 from analysis.models.selection import select_models
+from analysis.pipeline import Plan, Results
 from analysis.report import fit_report
 from analysis.report.document import Chart, Document, Section, document_files
 from analysis.report.style import new_figure
-from analysis.studies.results import Plan, Results
 from neig_common.errors import NeigError
 from tests.support.cohorts import simulated, slow, succeed
 
@@ -173,7 +173,9 @@ def test_dollar_signs_in_a_label_stay_text():
     axes.set_xticks([1], [label])
     axes.legend()
     figure.suptitle(label)
-    files = document_files(Document("t", "s", ["lead"], [Section("a", [Chart("c", figure, "caption")])]))
+    files = document_files(
+        Document("t", "s", ["lead"], [Section("a", [Chart("c", figure, "caption")])]), Workers(2)
+    )
     assert files["figures/c.pdf"].startswith(b"%PDF")
     assert "100" in [text.get_text() for text in axes.get_yticklabels()]
 

@@ -7,10 +7,10 @@ from matplotlib.figure import Figure
 
 from analysis.behaviour.curves import LAG_CURVES, PEOPLE
 from analysis.behaviour.effects import behavioural_effects, curves_by_prime
+from analysis.pipeline import Results
 from analysis.report.curve_plots import MAIN_CURVES, available, draw_lines, line_of, overlay, thin_caption
 from analysis.report.document import Block, Chart, Section, Sheet
 from analysis.report.style import panels
-from analysis.studies.results import Results
 
 _BREAKDOWNS = {
     "By half of the session": ("adaptation, first half", "adaptation, second half"),

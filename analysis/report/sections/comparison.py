@@ -8,9 +8,9 @@ from analysis.comparison.finding import join
 from analysis.comparison.ranking import Comparison
 from analysis.fitting.cohort import MIN_GROUP
 from analysis.fitting.population.evidence.cohort import MAX_PARETO_K
+from analysis.pipeline import Results
 from analysis.report.document import Block, Chart, Section, Sheet
 from analysis.report.style import BLUE, GREY, SKY, panels, tidy
-from analysis.studies.results import Results
 
 SENSITIVITY_CAPTION = (
     "Mean BIC above the best model's, if the hidden-state learners started with another prior_weight, or "

@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 
 from analysis.comparison.finding import join
 from analysis.fitting.cohort import MIN_GROUP
-from analysis.fitting.population.hierarchical import MAX_R_HAT, MIN_ESS
+from analysis.fitting.population.convergence import MAX_R_HAT, MIN_ESS
+from analysis.pipeline import Results
 from analysis.report.document import Block, Chart, Section, Sheet
 from analysis.report.style import BLUE, GREY, panels, tidy
-from analysis.studies.results import Results
 
 _MAX_PANELS = 18
 

@@ -7,9 +7,9 @@ from analysis.behaviour.curves import LAG_CURVES, PEOPLE
 from analysis.comparison.finding import join
 from analysis.comparison.statistics import ALPHA
 from analysis.fitting.cohort import MIN_GROUP
+from analysis.pipeline import Results
 from analysis.report.curve_plots import MAIN_CURVES, available, overlay, small_multiples
 from analysis.report.document import Block, Chart, Section, Sheet
-from analysis.studies.results import Results
 
 _N_OVERLAID = 3
 

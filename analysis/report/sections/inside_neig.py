@@ -6,9 +6,9 @@ from matplotlib.figure import Figure
 
 from analysis.behaviour.neig_insight import Insight, look_inside
 from analysis.data.design import Design
+from analysis.pipeline import Results
 from analysis.report.document import Chart, Section, Sheet
 from analysis.report.style import BLUE, VERMILION, draw_chance, draw_mean, panels, tidy
-from analysis.studies.results import Results
 
 _TRIALS_SHOWN = 200
 
@@ -25,7 +25,8 @@ def neig_section(results: Results) -> Section:
     if name is None:
         return Section("Inside NEIG", [])
     cohort, estimates = results.included.trials, results.estimates(name)
-    insight = look_inside(results.candidates[name].learner, [(estimates[p], h) for p, h in cohort.items()])
+    cases = [(estimates[participant], trials) for participant, trials in cohort.items()]
+    insight = look_inside(results.candidates[name].learner, cases, results.fitter.workers)
     table = pd.DataFrame({"participant": list(cohort), "exploitation": insight.exploitation})
     table["trials_to_within_5%"] = (insight.distance <= 0.05).argmax(axis=1) + 1
     text = (

@@ -7,12 +7,12 @@ from analysis.comparison.verdict import STRONG
 from analysis.data.readers.summary import describe_trials
 from analysis.engine.model import no_learning
 from analysis.fitting.cohort import MIN_GROUP
+from analysis.fitting.population.convergence import MAX_R_HAT, MIN_ESS, N_CHAINS
 from analysis.fitting.population.evidence.cohort import N_FOLDS
-from analysis.fitting.population.hierarchical import MAX_R_HAT, MIN_ESS, N_CHAINS
 from analysis.fitting.population.model import LOG_SD_SPREAD, TYPICAL_SD, UNLIKE
 from analysis.models.custom.loading import LabModel
+from analysis.pipeline import Results
 from analysis.report.document import Section
-from analysis.studies.results import Results
 from schedules.log_format import software_versions
 
 _POPULATION = (

@@ -9,9 +9,9 @@ from analysis.engine.parameters import Parameter
 from analysis.engine.space import Space
 from analysis.fitting.cohort import DISAGREEMENT, MIN_GROUP
 from analysis.fitting.posterior import MAX_R_HAT
+from analysis.pipeline import Results
 from analysis.report.document import Block, Chart, Section, Sheet
 from analysis.report.style import BLACK, BLUE, SKY, draw_matrix, new_figure, panels, tidy
-from analysis.studies.results import Results
 
 
 def parameter_section(results: Results) -> Section:

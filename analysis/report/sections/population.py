@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from analysis.pipeline import Results
 from analysis.report.document import Block, Section, Sheet
 from analysis.report.sections.effects import unconverged_sentence
-from analysis.studies.results import Results
 
 
 def population_section(results: Results) -> Section:

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from analysis.comparison.statistics import holm, mean_test
+from analysis.pipeline import Results
 from analysis.report.document import Section, Sheet
-from analysis.studies.results import Results
 
 
 def prediction_section(results: Results) -> Section:

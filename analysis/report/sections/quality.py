@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from analysis.pipeline import Results
 from analysis.report.document import Block, Section, Sheet
-from analysis.studies.results import Results
 
 _SHOWN_OPEN = 30  # participants
 

@@ -54,7 +54,9 @@ def on_the_continuous_task(bench: Bench) -> Result:
         behavioural_effects(curves, pd.DataFrame()).iloc[0],
     )
     insight = look_inside(
-        players[0].candidate.learner, [(player.vector, player.trials) for player in players]
+        players[0].candidate.learner,
+        [(player.vector, player.trials) for player in players],
+        bench.fitter.workers,
     )
     linearity = np.corrcoef(task.rewards.grid, insight.informational_value.mean(axis=0))[0, 1]
     slope = (
@@ -90,7 +92,11 @@ def fitted_to_an_omniscient_player(bench: Bench) -> Result:
     candidate = select_model(task_design(task), "neig")
     fits = bench.fitter.fit({player.name: player.trials for player in players}, [candidate]).table
     estimates = estimates_of(fits, candidate)
-    insight = look_inside(candidate.learner, [(estimates[player.name], player.trials) for player in players])
+    insight = look_inside(
+        candidate.learner,
+        [(estimates[player.name], player.trials) for player in players],
+        bench.fitter.workers,
+    )
 
     def modes(table: np.ndarray) -> str:
         mean = table.mean(axis=0)

@@ -73,8 +73,8 @@ def weigh(
     store, seed, mark = Store(fitter.folder), fitter.settings.seed, cohort_mark(cohort)
     jobs = {}
     keys: dict[Candidate, list[str]] = {}
-    # The costliest first, so that no core is left idle at the end.
-    for candidate in sorted(levels, key=lambda candidate: -candidate.learner.n_params):
+    # Models are listed from simple to elaborate, so going backward leaves no core idle at the end.
+    for candidate in reversed(list(levels)):
         by_person = estimates_of(fits, candidate)
         estimates = np.array([by_person[name] for name in cohort])
         effort, n_runs = LEVELS[levels[candidate]]
