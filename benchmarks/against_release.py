@@ -1,24 +1,20 @@
 """This version's speed against that of release 0.2.0, on the same people. Needs an idle computer.
 
 git worktree add ../neig-0.2 f78d94a
-python benchmarks/against_release.py ../neig-0.2 PUBLIC_DATA [--only likelihood,search,whole,…]
+python benchmarks/against_release.py ../neig-0.2 PUBLIC_DATA [--only likelihood,search,…]
 
 PUBLIC_DATA is the folder that docs/development.md describes. Lee's first 60 people served to tune the search.
 """
 
 import argparse
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from versions import HERE, Versions
 
-HERE = Path(__file__).resolve().parents[1]
 RELIABLE = 0.1  # nats from the best maximum that any search of either version found
 CUSTOM_MODELS = (
     "tests/stored/format-1/asymmetric.py",
@@ -28,41 +24,21 @@ CUSTOM_MODELS = (
 COMPILED = ("rl", "kalman", "neig", "frequency", "fitted_gaussian", "bimodal_memory", "hgf")
 
 
-class Race:
+class Race(Versions):
     def __init__(
         self, release: Path, data: Path, scratch: Path, people: tuple[int, int], n_seeds: int
     ) -> None:
-        self.versions = {"release": release.resolve(), "now": HERE}
+        super().__init__(release, scratch)
         self.data = data.resolve()
-        self.scratch = scratch
         self.lee = {"path": str(self.data / "lee2023.csv"), "rewards": "1:99", "people": people}
         self.n_seeds = n_seeds
 
-    def run(self, version: str, *arguments: object, **variables: str) -> tuple[str, float, float]:
-        """What Python prints, its seconds, and the megabytes of its largest process."""
-        folder = self.versions[version]
-        environment = os.environ | {"PYTHONPATH": str(folder), "OPENBLAS_NUM_THREADS": "1"} | variables
-        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
-            start = time.perf_counter()
-            command = [sys.executable, *map(str, arguments)]
-            process = subprocess.Popen(command, cwd=folder, env=environment, stdout=out, stderr=errors)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - start
-            out.seek(0)
-            errors.seek(0)
-            if status:
-                sys.exit(errors.read())
-            return out.read(), seconds, usage.ru_maxrss / 1024
-
     def probe(self, version: str, job: str, settings: dict, **variables: str) -> dict:
         script = HERE / "benchmarks" / "release_probe.py"
-        return json.loads(self.run(version, script, job, json.dumps(settings), **variables)[0])
+        return json.loads(self.run(version, script, job, json.dumps(settings), **variables).printed)
 
     def simulated(self, task: str, model: str, count: int) -> dict:
-        folder = self.scratch / f"{task}-{model}-{count}"
-        options = ("--task", task, "--model", model, "--participants", count, "--seed", 2027, "--out", folder)
-        self.run("release", "-m", "neig", "simulate", *options)
-        return {"path": str(folder), "people": (0, count)}
+        return {"path": str(self.simulate(task, model, count)), "people": (0, count)}
 
     def likelihood(self) -> None:
         first = self.lee["people"][0]
@@ -107,18 +83,10 @@ class Race:
                 runs = [
                     self.run(version, *fit, tempfile.mkdtemp(dir=self.scratch), **cache) for _ in range(2)
                 ]
-                (_, first, _), (_, second, megabytes) = runs
-                print(f"{model.name}, {version}: {first:.1f} s, then {second:.1f} s in {megabytes:.0f} MB")
-
-    def whole(self) -> None:
-        """A default fit with its report, once the kernels are compiled."""
-        logs = self.simulated("continuous", "neig", 25)["path"]
-        few = self.simulated("continuous", "neig", 1)["path"]
-        for version in self.versions:
-            for data in (few, logs):
-                fit = ("-m", "neig", "fit", data, "--out", tempfile.mkdtemp(dir=self.scratch))
-                _, seconds, megabytes = self.run(version, *fit)
-            print(f"25 × 936, {version}: {seconds:.1f} s, its main process in {megabytes:.0f} MB", flush=True)
+                first, second = (run.seconds for run in runs)
+                print(
+                    f"{model.name}, {version}: {first:.1f} s, then {second:.1f} s in {runs[1].megabytes:.0f} MB"
+                )
 
     def compile(self) -> None:
         """Each model in a new process with an empty cache, so that what all models share is counted each time."""
@@ -132,8 +100,8 @@ class Race:
                     "compiling",
                     json.dumps(settings | {"models": [model]}),
                 )
-                printed, _, megabytes = self.run(version, *job, NUMBA_CACHE_DIR=cache)
-                rows[model, version] = {"seconds": json.loads(printed)[model], "MB": megabytes}
+                run = self.run(version, *job, NUMBA_CACHE_DIR=cache)
+                rows[model, version] = {"seconds": json.loads(run.printed)[model], "MB": run.megabytes}
         print(pd.DataFrame(rows).T.unstack().round(1).to_string())
 
     def _likelihoods(self, designs: dict[str, dict]) -> None:
@@ -173,7 +141,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("release", type=Path)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", default="likelihood,search,long,kinds,custom,compile,whole")
+    parser.add_argument("--only", default="likelihood,search,long,kinds,custom,compile")
     parser.add_argument("--people", default="120:150", help="of Lee's, by position")
     parser.add_argument("--seeds", type=int, default=4, help="searches of each person by this version")
     args = parser.parse_args()

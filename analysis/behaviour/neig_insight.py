@@ -46,4 +46,4 @@ def _follow(learner: Learner, vector: Floats, trials: Trials) -> tuple[Floats, F
     value = high / (high + low)
     distance = np.abs(value - value[-1]).mean(axis=1)
     exploitation = np.nanmean(learner.trace(vector, trials).outputs[:, OUTPUTS.index("exploitation")])
-    return high[-1] / high[-1].sum(), low[-1] / low[-1].sum(), value[-1], distance, exploitation
+    return high[-1] / high[-1].sum(), low[-1] / low[-1].sum(), value[-1], distance, float(exploitation)

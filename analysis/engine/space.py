@@ -172,7 +172,7 @@ def _write_vectors(
         for row in range(len(vectors)):
             vectors[row, place] = defaults[place]
     for j in range(len(free)):
-        place = np.uint64(free[j])
+        place = free[j]
         origin, width, low, high = scales[:, place]
         for row in range(len(vectors)):
             value = origin + width * shares[row, j]

@@ -26,7 +26,7 @@ def optimum_report(found: Optimum, subtitle: str) -> Document:
         "and accuracy that of several times as many."
     )
     method = (
-        f"Differential evolution tried {found.n_designs} designs, changing {', '.join(found.searched)}. The best "
+        f"An evolution strategy tried {found.n_designs} designs, changing {', '.join(found.searched)}. The best "
         "few were compared on more players. The figures here come from players and schedules that had no part in "
         "either step. Real people are seldom one model, so pilot the task before relying on it."
     )

@@ -4,7 +4,8 @@ Fitting is the costly part, so one pool of players is fitted for each model and 
 drawn from that pool with replacement. Each study estimates its own populations, from the pool's stored draws.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,7 @@ from analysis.fitting.population.evidence.draws import Population
 from analysis.fitting.population.evidence.em import Cohort
 from analysis.models.selection import Candidate
 from analysis.studies.players import PlayerSource
+from analysis.studies.simulation import Player
 from neig_common.arrays import Bools, Floats, Ints
 from neig_common.errors import NeigError
 from neig_common.seeds import generator
@@ -82,32 +84,64 @@ def power_table(
     check_sizes(blank, participants, lengths)
     source.check([c for c in candidates if not c.stands_in_for])
     seed = fitter.settings.seed
-    rows, jobs = [], []
-    for candidate in (c for c in candidates if not c.stands_in_for):
-        compared = [c for c in candidates if c is candidate or c.is_rival_of(candidate)]
-        names = [c.name for c in compared]
-        contains = np.array([[one.contains(other) for other in compared] for one in compared])
-        players = source.players(candidate, blank, seed, pool_size)
-        for length in lengths:
-            cohort = {player.name: player.trials.first(length) for player in players}
-            fits = fitter.fit(cohort, compared, f"Fitting {candidate.name}, {length} trials").table
-            bic = fits.pivot(index="participant", columns="model", values="bic").loc[
-                fits["participant"].unique(), names
-            ]
-            shared = [cohort[name] for name in bic.index]
-            arguments = [(c, shared, np.array(list(estimates_of(fits, c).values())), seed) for c in compared]
-            evidence = fitter.workers.map(
-                _stored_evidence, arguments if criterion == "evidence" else [], "Weighing evidence"
-            )
-            pool = Pool(names.index(candidate.name), -bic.to_numpy() / 2, evidence, contains)
-            rows += [
-                {"true_model": candidate.name, "trials": length, "participants": n} for n in participants
-            ]
-            jobs += [(pool, n, generator(seed, "power", candidate.name, length, n)) for n in participants]
-    return pd.DataFrame(
-        row | found
-        for row, found in zip(rows, fitter.workers.map(naming_power, jobs, "Drawing studies"), strict=True)
-    )
+    # BIC needs true maxima. The evidence only starts from them.
+    needs_maxima = criterion != "evidence" or min(participants) < MIN_GROUP
+    fitter = replace(fitter, settings=replace(fitter.settings, thorough=needs_maxima))
+    cells = [
+        cell
+        for truth in candidates
+        if not truth.stands_in_for
+        for cell in _fitted_cells(
+            truth, candidates, source.players(truth, blank, seed, pool_size), lengths, fitter
+        )
+    ]
+    # The longest first, so that no core is left idle at the end.
+    wanted = [(cell, c) for cell in cells for c in cell.compared if criterion == "evidence"][::-1]
+    arguments = [(c, cell.cohort, cell.estimates(c), seed) for cell, c in wanted]
+    evidence = fitter.workers.map(_stored_evidence, arguments, "Weighing evidence")
+
+    rows = []
+    jobs = []
+    for cell in cells:
+        pool = cell.pool([evidence.pop() for _ in cell.compared] if evidence else [])
+        for n in participants:
+            rows.append({"true_model": cell.truth.name, "trials": cell.length, "participants": n})
+            jobs.append((pool, n, generator(seed, "power", cell.truth.name, cell.length, n)))
+    found = fitter.workers.map(naming_power, jobs, "Drawing studies")
+    return pd.DataFrame(row | power for row, power in zip(rows, found, strict=True))
+
+
+class _Cell(NamedTuple):
+    """One true model's players at one length, fitted by that model and its rivals."""
+
+    truth: Candidate
+    length: int
+    compared: list[Candidate]
+    cohort: list[Trials]
+    fits: pd.DataFrame
+
+    def estimates(self, candidate: Candidate) -> Floats:
+        return np.array(list(estimates_of(self.fits, candidate).values()))
+
+    def pool(self, evidence: list[StoredEvidence]) -> Pool:
+        names = [candidate.name for candidate in self.compared]
+        bic = np.column_stack([self.fits["bic"][self.fits["model"] == name] for name in names])
+        contains = np.array([[one.contains(other) for other in self.compared] for one in self.compared])
+        return Pool(names.index(self.truth.name), -bic / 2, evidence, contains)
+
+
+def _fitted_cells(
+    truth: Candidate,
+    candidates: Sequence[Candidate],
+    players: Sequence[Player],
+    lengths: Sequence[int],
+    fitter: Fitter,
+) -> Iterator[_Cell]:
+    compared = [c for c in candidates if c is truth or c.is_rival_of(truth)]
+    for length in lengths:
+        cohort = {player.name: player.trials.first(length) for player in players}
+        fits = fitter.fit(cohort, compared, f"Fitting {truth.name}, {length} trials").table
+        yield _Cell(truth, length, compared, [cohort[name] for name in fits["participant"].unique()], fits)
 
 
 def check_sizes(blank: Dataset, participants: Sequence[int], lengths: Sequence[int]) -> None:

@@ -1,8 +1,9 @@
 """Where the symbols sit on each trial."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,9 +54,10 @@ def _draw_arrangements(
     order: list[Arrangement] = []
     run = 0
 
-    def next_runs(left: Counter[Arrangement]) -> dict[Arrangement, int]:
+    def next_runs(left: dict[Arrangement, int]) -> dict[Arrangement, int]:
         """The arrangements that may come next, with the run that each would make."""
-        runs = {kind: run + 1 if order and kind == order[-1] else 1 for kind in +left}
+        last = order[-1] if order else None
+        runs = {kind: run + 1 if kind == last else 1 for kind, count in left.items() if count}
         return {kind: n for kind, n in runs.items() if _can_finish(left, kind, n, longest_run)}
 
     for length in lengths:
@@ -64,8 +66,8 @@ def _draw_arrangements(
             pass
         for _ in range(length):
             runs = next_runs(left)
-            tickets = np.cumsum([left[kind] for kind in runs])
-            chosen = list(runs)[np.searchsorted(tickets, rng.integers(tickets[-1]), side="right")]
+            tickets = list(accumulate(left[kind] for kind in runs))
+            chosen = list(runs)[bisect_right(tickets, rng.integers(tickets[-1]))]
             order.append(chosen)
             run = runs[chosen]
             left[chosen] -= 1
@@ -81,9 +83,9 @@ def _latin_rows(n_symbols: int, length: int, rng: np.random.Generator) -> list[A
     return rows[:length]
 
 
-def _can_finish(left: Counter[Arrangement], chosen: Arrangement, run: int, longest_run: int) -> bool:
+def _can_finish(left: dict[Arrangement, int], chosen: Arrangement, run: int, longest_run: int) -> bool:
     """Whether, after `chosen`, each arrangement has enough others left to break up its runs."""
-    remaining = left.total() - 1
+    remaining = sum(left.values()) - 1
     for kind, count in left.items():
         count -= kind == chosen
         if count > longest_run * (remaining - count + 1) - (run if kind == chosen else 0):

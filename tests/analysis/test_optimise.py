@@ -14,6 +14,7 @@ from analysis.fitting.workers import Workers
 from analysis.report.optimum_report import optimum_report
 from analysis.studies.optimisation import design_search
 from analysis.studies.optimisation.separation import Aim, Assessment
+from analysis.studies.optimisation.strategy import Strategy
 from analysis.studies.optimisation.task_space import TaskSpace
 from analysis.studies.players import PlayerSource
 from neig_common.errors import NeigError
@@ -132,10 +133,22 @@ def test_separation_is_the_difference_of_two_maxima_from_fit():
     np.testing.assert_allclose(found.accuracies[1, :3], 100 * (choices == best).mean(axis=1))
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_the_strategy_finds_a_noisy_minimum_on_a_face_and_beside_impossible_points(seed):
+    rng = np.random.default_rng(seed)
+    best = np.array([0.0, 1.0, 0.3, 0.7, 0.5, 0.2])
+    strategy = Strategy(len(best), rng)
+    for _ in range(20):
+        points = strategy.draw(24)
+        costs = np.abs(points - best).sum(axis=1) + rng.normal(0, 0.1, len(points))
+        strategy.update(np.where(points[:, 2] > 0.45, np.inf, costs))
+    np.testing.assert_allclose(strategy.centre, best, atol=0.1)
+
+
 @pytest.fixture
 def quick(monkeypatch, tmp_path):
     for name, value in {
-        "_FINALISTS": 3,
+        "_BEST_MEMBERS": 2,
         "_FINAL_BATCHES": 1,
         "_FRESH_BATCHES": 3,
         "_POOL": 6,

@@ -174,7 +174,7 @@ def test_dollar_signs_in_a_label_stay_text():
     axes.legend()
     figure.suptitle(label)
     files = document_files(
-        Document("t", "s", ["lead"], [Section("a", [Chart("c", figure, "caption")])]), Workers(2)
+        Document("t", "s", ["lead"], [Section("a", [Chart("c", figure, "caption")])]), Workers(1)
     )
     assert files["figures/c.pdf"].startswith(b"%PDF")
     assert "100" in [text.get_text() for text in axes.get_yticklabels()]

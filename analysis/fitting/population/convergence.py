@@ -23,6 +23,7 @@ N_CHAINS = 4
 MAX_R_HAT = 1.01
 MIN_ESS = 400
 MAX_ROUNDS = 64_000
+_TEACHING_ROUNDS = 250
 _FIRST_ROUNDS = 500
 _PATIENCE = 8_000  # rounds, after which chains that mix far too slowly are given up
 
@@ -81,7 +82,7 @@ def _run_to_convergence(
             return moved, np.array(new_populations), np.array(new_people)
 
         # A first stretch only teaches the chains what all of them have seen.
-        chains, draws, _ = advance(chains, more // 2, None)
+        chains, draws, _ = advance(chains, min(_TEACHING_ROUNDS, more), None)
         while True:
             chains, new_populations, new_people = advance(chains, more, draws)
             populations.append(new_populations)

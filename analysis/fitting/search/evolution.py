@@ -32,16 +32,22 @@ _KIND, _SIZE, _ONE, _OTHER, _FIRST_COORDINATE = range(5)  # what each of a rival
 
 
 def evolve(
-    landscape: Landscape, starts: Floats, mark: float, tolerance: float, rng: np.random.Generator
+    landscape: Landscape,
+    starts: Floats,
+    mark: float,
+    tolerance: float,
+    length: float,
+    rng: np.random.Generator,
 ) -> Peaks:
     """One peak, from a population that begins at `starts`, of shape (member, coordinate).
 
     The run ends once it cannot hope to gain `tolerance` nats, or to pass `mark`, the best height so far.
+    `length` scales its generations.
     """
     cheap = np.flatnonzero(landscape.is_cheap)
     members = _tuned(landscape, Climbers.at(starts, cheap), _FIRST_STEPS)
     points, heights, curvatures = members.points, members.heights, members.inverse_curvatures
-    n_blocks = np.geomspace(len(starts) / BLOCK, 1, round(_GENERATIONS * landscape.n_costly))
+    n_blocks = np.geomspace(len(starts) / BLOCK, 1, round(length * _GENERATIONS * landscape.n_costly))
     for size in (BLOCK * n_blocks.round().astype(int)).tolist():
         kept = np.argsort(-heights, kind="stable")[:size]
         points, heights, curvatures = points[kept], heights[kept], curvatures[kept]

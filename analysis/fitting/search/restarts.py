@@ -41,10 +41,13 @@ class Maximum:
     run_gap: float  # how far the second-best independent run fell short
 
 
-def search(likelihood: Likelihood, rng: np.random.Generator, thorough: bool = True) -> Maximum:
+def search(
+    likelihood: Likelihood, rng: np.random.Generator, thorough: bool = True, length: float = 1.0
+) -> Maximum:
     """The maximum likelihood of the first participant.
 
     Unless `thorough`, one short round is made. That serves where a nat is no matter, as in an average over many.
+    Where the likelihood jumps, `length` scales a round. At a quarter, a short one ends about half a nat too low.
     """
     landscape = Landscape(likelihood)
     jumps = likelihood.learner.model.jumps and landscape.n_costly > 0
@@ -57,7 +60,7 @@ def search(likelihood: Likelihood, rng: np.random.Generator, thorough: bool = Tr
     for n_rounds in count(1):
         starts = draw_starts(landscape, low, high, effort.n_starts, effort.centring, rng)
         if jumps:
-            found = evolve(landscape, starts, peaks.heights.max(initial=LOWEST), tolerance, rng)
+            found = evolve(landscape, starts, peaks.heights.max(initial=LOWEST), tolerance, length, rng)
         else:
             found = climb(landscape, starts, tolerance)
         peaks = _best_first(peaks, found)

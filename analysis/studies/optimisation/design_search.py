@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 import pandas as pd
 from scipy import stats
-from scipy.optimize import differential_evolution
 
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.workers import Workers
 from analysis.studies.change_power import SIZES, change_power_table
 from analysis.studies.optimisation.separation import Aim, Assessment
+from analysis.studies.optimisation.strategy import Strategy
 from analysis.studies.optimisation.task_space import TaskSpace
 from analysis.studies.power import full_length, power_table
 from neig_common.arrays import Floats
@@ -22,12 +21,18 @@ from schedules.task import Task
 
 DESIGNS = ("before", "after")
 _MEMBERS = 24  # designs in a generation
-_BATCH = 12  # players of each model in one job; the search sees one such batch
-_FINALISTS, _FINAL_BATCHES, _FRESH_BATCHES = 14, 8, 8
+_SEARCH_PLAYERS = 6  # of each model, on each design. Every generation has new ones.
+_BATCH = 12  # players of each model in one job, afterwards
+_FINAL_BATCHES = 8
+_FRESH_BATCHES = 8
+# The finalists are the last centres of the search, and the best designs of its last generation.
+_CENTRES = 3
+_BEST_MEMBERS = 5
 _POOL = 40
 _NAMING_SIZES = (5, 6, 8, 12, 16, 24)
 _BARRED = 1e6  # nats: the cost of a design that breaks a limit
 _PENALTY = 0.1  # of the separation, for each point of accuracy past the limit, while searching
+_HEADROOM = 0.15  # the share of that limit which the search leaves unused, since its estimates are noisy
 
 
 @dataclass(frozen=True)
@@ -65,70 +70,79 @@ def optimise(space: TaskSpace, aim: Aim, tolerance: float, n_designs: int, fitte
     seed, workers = fitter.settings.seed, fitter.workers
     change = float(f"{np.ptp(aim.spread) / 4:.2g}") if aim.parameter else None
     power = [_power(aim, space.task, change, fitter)]  # first, since it may refuse the players
-    tried = _search(space, aim, tolerance, n_designs, workers, seed)
-    finalists = sorted(tried, key=tried.__getitem__)[:_FINALISTS]
-    tasks = [space.task, *(space.task_at(np.array(point)) for point in finalists)]
+    finalists, n_tried = _search(space, aim, tolerance, n_designs, workers, seed)
+    tasks = [space.task, *finalists]
     original, *others = _assess(aim, tasks, _FINAL_BATCHES, (seed, "choice"), False, workers, "Choosing")
-    costs = [_cost(own, original, tolerance, margin=3.0) for own in others]
+    costs = [_final_cost(own, original, tolerance) for own in others]
     pair = space.task, tasks[1 + int(np.argmin(costs))]
     before, after = _assess(aim, pair, _FRESH_BATCHES, (seed, "fresh"), True, workers, "Checking")
     power.append(_power(aim, pair[1], change, fitter))
     table = pd.concat(own.assign(design=design) for design, own in zip(DESIGNS, power, strict=True))
-    return Optimum(aim, pair, (before, after), table, change, tolerance, space.searched, len(tried))
+    return Optimum(aim, pair, (before, after), table, change, tolerance, space.searched, n_tried)
 
 
 def _search(
     space: TaskSpace, aim: Aim, tolerance: float, n_designs: int, workers: Workers, seed: int
-) -> dict[tuple[float, ...], float]:
-    """The cost of each possible design that SciPy's differential evolution tried."""
-    own_seed, rng = derive_seed(seed, "search"), generator(seed, "designs")
-    original = aim.assess(space.task, _BATCH, own_seed, False)
-    tried, faults = dict[tuple[float, ...], float](), list[str]()
-    n_generations, numbers = max(1, round(n_designs / _MEMBERS)), count(1)
+) -> tuple[list[Task], int]:
+    """The finalists, and how many possible designs were tried."""
+    strategy = Strategy(space.size, generator(seed, "designs"))
+    n_generations = max(1, round(n_designs / _MEMBERS))
+    centres: list[Task] = []
+    best: list[Task] = []
+    n_tried = 0
+    with workers.one_bar("Searching") as (quiet, show):
+        for generation in range(1, n_generations + 1):
+            tasks = [_task_or_fault(space, point) for point in strategy.draw(_MEMBERS)]
+            players = derive_seed(seed, "search", generation)
+            original, *found = quiet.map(_try, [(aim, task, players) for task in (space.task, *tasks)], "")
+            if isinstance(original, str):
+                raise NeigError(f"'{space.task.name}' cannot be assessed: {original}")
+            costs = np.array([_search_cost(design, original, tolerance) for design in found])
+            strategy.update(costs)
 
-    def costs(points: Floats) -> Floats:
-        least = min(tried.values(), default=_BARRED)
-        best = f", best {-least:.1f} nats" * (least < _BARRED)
-        label, found = f"Generation {next(numbers)} of {n_generations}{best}", np.full(len(points.T), _BARRED)
-        for k, own in enumerate(
-            workers.map(_try, [(space, aim, point, own_seed) for point in points.T], label)
-        ):
-            if isinstance(own, str):
-                faults.append(own)
-                continue
-            tried[tuple(points[:, k].tolist())] = _cost(own, original, tolerance, margin=1.0)
-            # The best designs lie at the limit, and a wall there would hide them from the search.
-            excess = max(_excess(own, original, tolerance, margin=1.0), 0.0)
-            found[k] = -own.weakest.mean() + _PENALTY * excess * max(abs(own.weakest.mean()), 1.0)
-        return found
-
-    differential_evolution(
-        costs, [(0, 1)] * space.size, init=stats.qmc.LatinHypercube(space.size, rng=rng).random(_MEMBERS),
-        maxiter=n_generations - 1, mutation=(0.3, 0.8), recombination=0.7, tol=0, polish=False,
-        vectorized=True, updating="deferred", rng=rng,
-    )  # fmt: skip
-    if not tried:
-        raise NeigError(f"None of the designs tried is possible. The first: {faults[0]}")
-    return tried
+            possible = [tasks[k] for k in np.argsort(costs) if np.isfinite(costs[k])]
+            n_tried += len(possible)
+            best = [task for task in possible[:_BEST_MEMBERS] if isinstance(task, Task)] or best
+            if possible and isinstance(centre := _task_or_fault(space, strategy.centre), Task):
+                centres.append(centre)
+            show(generation / n_generations, f"generation {generation} of {n_generations}")
+    if not n_tried:
+        raise NeigError(f"None of the designs tried is possible. One of them: {found[0]}")
+    return [*centres[-_CENTRES:], *best], n_tried
 
 
-def _try(space: TaskSpace, aim: Aim, point: Floats, seed: int) -> Assessment | str:
-    """Or else why the design is impossible."""
+def _task_or_fault(space: TaskSpace, point: Floats) -> Task | str:
     try:
-        return aim.assess(space.task_at(point), _BATCH, seed, False)
+        return space.task_at(point)
     except NeigError as error:
         return str(error)
 
 
-def _cost(design: Assessment, original: Assessment, tolerance: float, margin: float) -> float:
-    excess = _excess(design, original, tolerance, margin)
-    return float(_BARRED + excess if excess > 0 else -design.weakest.mean())
+def _try(aim: Aim, task: Task | str, seed: int) -> Assessment | str:
+    """Or else why the design is impossible."""
+    if isinstance(task, str):
+        return task
+    try:
+        return aim.assess(task, _SEARCH_PLAYERS, seed, False)
+    except NeigError as error:
+        return str(error)
 
 
-def _excess(design: Assessment, original: Assessment, tolerance: float, margin: float) -> float:
-    """The accuracy must keep `margin` standard errors inside its limit, or fresh players might cross it."""
+def _search_cost(design: Assessment | str, original: Assessment, tolerance: float) -> float:
+    """The best designs lie at the limit on accuracy, and a wall there would hide them. So passing it only costs."""
+    if isinstance(design, str):
+        return np.inf
+    separation = float(design.weakest.mean())
+    shift = float((design.accuracies - original.accuracies).mean())
+    excess = max(abs(shift) - (1 - _HEADROOM) * tolerance, 0.0)
+    return _PENALTY * excess * max(abs(separation), 1.0) - separation
+
+
+def _final_cost(design: Assessment, original: Assessment, tolerance: float) -> float:
+    """The accuracy must keep three standard errors inside its limit, or fresh players might cross it."""
     shifts = (design.accuracies - original.accuracies).mean(axis=0)
-    return float(abs(shifts.mean()) + margin * stats.sem(shifts) - tolerance)
+    excess = abs(shifts.mean()) + 3 * stats.sem(shifts) - tolerance
+    return float(_BARRED + excess if excess > 0 else -design.weakest.mean())
 
 
 def _assess(

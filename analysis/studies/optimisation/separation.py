@@ -23,7 +23,7 @@ from neig_common.errors import NeigError
 from neig_common.seeds import generator
 from schedules.task import Task
 
-_SHARED_SCHEDULES = 2
+_HASTY = 0.25  # the length of the rival's search, while designs are only compared
 _PLAYED_PER_FITTED = 6  # accuracy needs no fit, and a design near its limit needs it exactly
 
 
@@ -95,10 +95,10 @@ class Aim:
     def assess(self, task: Task, count: int, seed: int, thorough: bool) -> Assessment:
         """A seed gives the same players on every task.
 
-        Unless `thorough`, players share schedules, the rival gets a rough search, and the true model none:
+        Unless `thorough`, players share a schedule, the rival gets a rough search, and the true model none:
         its maximum is on average half a nat for each parameter above its likelihood at the truth.
         """
-        blank, candidates = self.on(task, count if thorough else _SHARED_SCHEDULES, seed)
+        blank, candidates = self.on(task, count if thorough else 1, seed)
         cohorts = [
             self.source.players(candidate, blank, seed, _PLAYED_PER_FITTED * count)
             for candidate in candidates
@@ -115,7 +115,9 @@ class Aim:
                 return search(likelihood, generator(seed, player.name)).log_likelihood
             if candidate is player.candidate:
                 return likelihood(player.vector) + candidate.learner.n_params / 2
-            return search(likelihood, generator(seed, player.name), thorough=False).log_likelihood
+            return search(
+                likelihood, generator(seed, player.name), thorough=False, length=_HASTY
+            ).log_likelihood
 
         own = {true: [maximum(p.candidate, p) for p in cohorts[true][:count]] for true in dict(self.pairs)}
         separations = [

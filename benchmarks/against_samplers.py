@@ -1,0 +1,164 @@
+"""The population's chains against Hamiltonian Monte Carlo, by effective samples a second of processor time.
+
+The model is `nrl`, and the measure is the least bulk ESS of the population's means. The peers get a plain normal
+population, which is easier than ours, and their default four chains of 1,000 + 1,000 draws.
+
+    uv run --with numpyro python benchmarks/against_samplers.py lee2023.csv numpyro
+    uv run --with cmdstanpy python benchmarks/against_samplers.py lee2023.csv stan
+
+Stan needs CmdStan, which conda-forge has, with CMDSTAN naming its folder.
+"""
+
+import argparse
+import os
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+import arviz
+import numpy as np
+from scipy.special import ndtr
+
+from analysis.data.readers.hints import Hints
+from analysis.data.readers.load import load_dataset
+from analysis.data.trials import Trials
+from analysis.fitting.cohort import Fitter
+from analysis.fitting.population.convergence import sample_population
+from analysis.fitting.population.predictors import Predictors
+from analysis.fitting.workers import Workers
+from analysis.models.selection import Candidate, select_model
+from neig_common.arrays import Floats
+
+N_SEEDS = 5  # of our chains, which stop as soon as they converge
+Columns = dict[str, Floats]  # each has shape (person, trial)
+Run = tuple[
+    Floats, float
+]  # the means' draws on the probit scale, of shape (chain, draw, parameter); and the seconds
+
+# nrl with two options, whose values stay opposite about the middle. Non-centred, as Stan's manual advises.
+STAN_MODEL = """
+data {
+  int N; int T;
+  array[N, T] real side; array[N, T] real gain; array[N, T] int first;
+}
+parameters { vector[4] mu; vector<lower=0>[4] sigma; matrix[4, N] z; }
+model {
+  mu ~ std_normal(); sigma ~ std_normal(); to_vector(z) ~ std_normal();
+  for (n in 1:N) {
+    vector[4] u = Phi(mu + sigma .* z[:, n]);
+    real beta = 0.01 * pow(1e5, u[1]);
+    real q; real last;
+    vector[T] lead; vector[T] repeats;
+    for (t in 1:T) {
+      if (first[n, t]) { q = 0; last = 0; }
+      lead[t] = side[n, t] * q;
+      repeats[t] = side[n, t] * last;
+      q += u[4] * (side[n, t] * gain[n, t] - q);
+      last = side[n, t];
+    }
+    target += sum(log(u[2] / 2 + (1 - u[2]) * inv_logit(2 * beta * lead + (10 * u[3] - 5) * repeats)));
+  }
+}
+"""
+
+
+def processor_time() -> float:
+    return sum(os.times()[:4])
+
+
+def ours(nrl: Candidate, cohort: Mapping[str, Trials]) -> list[Run]:
+    workers = Workers(1)
+    arguments = (nrl, cohort, Fitter(workers=workers).fit(cohort, [nrl]).table, workers)
+    sample_population(*arguments, 0, Predictors.none(len(cohort)), max_rounds=100)  # compile
+    runs = []
+    for seed in range(1, 1 + N_SEEDS):
+        start = processor_time()
+        found = sample_population(*arguments, seed, Predictors.none(len(cohort)))
+        seconds = processor_time() - start
+        medians = np.stack([q.draws for q, _ in found.summaries if q.kind == "median"], axis=-1)
+        runs.append((nrl.learner.space.to_probit(medians), seconds))
+    return runs
+
+
+def stan(columns: Columns) -> Run:
+    """Compiling is not counted."""
+    from cmdstanpy import CmdStanModel
+
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "nrl.stan"
+        file.write_text(STAN_MODEL)
+        model = CmdStanModel(stan_file=file, stanc_options={"O1": True})
+        sizes = dict(zip("NT", columns["side"].shape, strict=True))
+        start = processor_time()
+        fit = model.sample(sizes | columns, seed=1, inits=0.3, show_progress=False)
+        return fit.stan_variable("mu").reshape(4, -1, 4), processor_time() - start
+
+
+def numpyro(columns: Columns) -> Run:
+    """Tracing is counted, since every run pays for it."""
+    import jax
+    import numpyro
+    from numpyro import distributions, infer
+
+    numpyro.enable_x64()
+    n_games = int(columns["first"].sum())  # all are equally long, so they can run side by side
+    side, gain = (columns[name].reshape(n_games, -1).T for name in ("side", "gain"))
+    repeats = side * np.pad(side[:-1], [(1, 0), (0, 0)])
+    n_people = len(columns["side"])
+
+    def model() -> None:
+        mu = numpyro.sample("mu", distributions.Normal(np.zeros(4)))
+        sigma = numpyro.sample("sigma", distributions.HalfNormal(np.ones(4)))
+        z = numpyro.sample("z", distributions.Normal(np.zeros((n_people, 4))))
+        u = jax.scipy.special.ndtr(mu + sigma * z).repeat(n_games // n_people, axis=0).T
+
+        def learn(value: jax.Array, target: jax.Array) -> tuple[jax.Array, jax.Array]:
+            return value + u[3] * (target - value), value
+
+        _, values = jax.lax.scan(learn, np.zeros(n_games), side * gain)
+        log_odds = 0.02 * 1e5 ** u[0] * side * values + (10 * u[2] - 5) * repeats
+        numpyro.factor("choices", jax.numpy.log(u[1] / 2 + (1 - u[1]) * jax.nn.sigmoid(log_odds)).sum())
+
+    start = processor_time()
+    nuts = infer.NUTS(model, init_strategy=infer.init_to_uniform(radius=0.3))
+    chains = infer.MCMC(
+        nuts, num_warmup=1000, num_samples=1000, num_chains=4, chain_method="sequential", progress_bar=False
+    )
+    chains.run(jax.random.PRNGKey(1))
+    return np.asarray(chains.get_samples(group_by_chain=True)["mu"]), processor_time() - start
+
+
+def speed(name: str, runs: list[Run]) -> float:
+    sizes = [min(arviz.ess(own) for own in np.moveaxis(draws, -1, 0)) for draws, _ in runs]
+    seconds = [seconds for _, seconds in runs]
+    middles = ndtr(np.median(runs[0][0], axis=(0, 1))).round(3)
+    print(
+        f"{name}: ESS {np.round(sizes)} in {np.round(seconds, 1)} s; medians as shares of the range {middles}"
+    )
+    return float(sum(sizes) / sum(seconds))
+
+
+def main() -> None:
+    peers = {"numpyro": numpyro, "stan": stan}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", type=Path)
+    parser.add_argument("peer", choices=peers)
+    parser.add_argument("--people", type=int, default=30)
+    args = parser.parse_args()
+    data = load_dataset([args.table], Hints(rewards="1:99"))
+    cohort = dict(list(data.trials.items())[: args.people])
+    scale = data.design.rewards
+    columns = {
+        "side": np.array([1 - 2 * trials.choices for trials in cohort.values()]),
+        "gain": np.array([(trials.rewards - scale.mid) / scale.span for trials in cohort.values()]),
+        "first": np.array([np.diff(trials.games, prepend=-1) for trials in cohort.values()]),
+    }
+    our_speed = speed("neig", ours(select_model(data.design, "nrl"), cohort))
+    their_speed = speed(args.peer, [peers[args.peer](columns)])
+    print(
+        f"{our_speed:.0f} effective samples a second against {their_speed:.1f}: {our_speed / their_speed:.1f}×"
+    )
+
+
+if __name__ == "__main__":
+    main()
