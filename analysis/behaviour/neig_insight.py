@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.data.trials import Trials
-from analysis.engine.learner import Learner
 from analysis.fitting.workers import Workers
 from analysis.models.neig.ordinal import OUTPUTS
 from analysis.models.neig.tables import whole_tables
+from analysis.models.selection import Candidate
 from neig_common.arrays import Floats
 
 
@@ -28,9 +28,9 @@ class Insight:
         return int(np.argmax(np.nanmean(self.distance, axis=0) <= distance)) + 1
 
 
-def look_inside(learner: Learner, cases: Iterable[tuple[Floats, Trials]], workers: Workers) -> Insight:
+def look_inside(neig: Candidate, cases: Iterable[tuple[Floats, Trials]], workers: Workers) -> Insight:
     """Follow a NEIG through each participant's trials. A case is their parameter vector, with those trials."""
-    found = workers.map(_follow, [(learner, *case) for case in cases], "Looking inside NEIG")
+    found = workers.map(_follow, [(neig, *case) for case in cases], "Looking inside NEIG")
     highs, lows, values, distances, shares = zip(*found, strict=True)
     padded = np.full((len(distances), max(map(len, distances))), np.nan)
     for row, distance in zip(padded, distances, strict=True):
@@ -38,8 +38,9 @@ def look_inside(learner: Learner, cases: Iterable[tuple[Floats, Trials]], worker
     return Insight(np.array(highs), np.array(lows), np.array(values), padded, np.array(shares))
 
 
-def _follow(learner: Learner, vector: Floats, trials: Trials) -> tuple[Floats, Floats, Floats, Floats, float]:
+def _follow(neig: Candidate, vector: Floats, trials: Trials) -> tuple[Floats, Floats, Floats, Floats, float]:
     """One participant's row of each array of an `Insight`."""
+    learner = neig.learner
     task = learner.task_view()
     tables = learner.watch(vector, trials, lambda state: whole_tables(state.tables, task))
     high, low = np.array(tables).swapaxes(0, 1)

@@ -26,7 +26,7 @@ def neig_section(results: Results) -> Section:
         return Section("Inside NEIG", [])
     cohort, estimates = results.included.trials, results.estimates(name)
     cases = [(estimates[participant], trials) for participant, trials in cohort.items()]
-    insight = look_inside(results.candidates[name].learner, cases, results.fitter.workers)
+    insight = look_inside(results.candidates[name], cases, results.fitter.workers)
     table = pd.DataFrame({"participant": list(cohort), "exploitation": insight.exploitation})
     table["trials_to_within_5%"] = (insight.distance <= 0.05).argmax(axis=1) + 1
     text = (

@@ -54,7 +54,7 @@ def on_the_continuous_task(bench: Bench) -> Result:
         behavioural_effects(curves, pd.DataFrame()).iloc[0],
     )
     insight = look_inside(
-        players[0].candidate.learner,
+        players[0].candidate,
         [(player.vector, player.trials) for player in players],
         bench.fitter.workers,
     )
@@ -93,7 +93,7 @@ def fitted_to_an_omniscient_player(bench: Bench) -> Result:
     fits = bench.fitter.fit({player.name: player.trials for player in players}, [candidate]).table
     estimates = estimates_of(fits, candidate)
     insight = look_inside(
-        candidate.learner,
+        candidate,
         [(estimates[player.name], player.trials) for player in players],
         bench.fitter.workers,
     )
