@@ -29,10 +29,7 @@ def twin_curves(
     for name, vector in vectors.items():
         rng = generator(seed, "twin", learner.name, maker.cohort[name].fingerprint)
         twins[name] = learner.play(vector, _with_every_reward(maker.cohort[name], rng), rng)
-        is_free = len(learner.space.free) > 0
-        refitted[name] = (
-            search(Likelihood(learner, twins[name]), rng, thorough=False).vector if is_free else vector
-        )
+        refitted[name] = search(Likelihood(learner, twins[name]), rng, thorough=False).vector
     return pd.concat(
         [maker.of_people(twins), maker.of_model(candidate, refitted, 1, seed, twins)], ignore_index=True
     )

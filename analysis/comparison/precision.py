@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.comparison.verdict import gap_errors, judge_gaps
+from analysis.comparison.verdict import gap_errors, is_strong, judge_gaps
 from analysis.data.trials import Trials
 from analysis.fitting.cohort import MIN_GROUP, Fitter
 from analysis.fitting.population.evidence.levels import LEVELS, Weighed, weigh
@@ -39,8 +39,9 @@ def weigh_as_needed(
 def too_coarse(log_evidence: Floats, errors: Floats, levels: Ints, contains: Bools) -> Bools:
     """For each model, whether a finer level is called for. The first arguments are those of `judge`.
 
-    The rough level serves only a model that is far behind and does not contain the winner. The finest is for a
-    rival whose verdict would change if its gap moved by two standard errors, and then for the winner too.
+    The rough level serves only a model that trails, and does not contain the winner, and whose verdict would stand
+    if it had settled in a poorer mode. The finest is for a rival whose verdict would change if its gap moved by two
+    standard errors, and then for the winner too.
     """
     winner = log_evidence.sum(axis=0).argmax()
     gaps = log_evidence[:, [winner]] - log_evidence
@@ -52,7 +53,9 @@ def too_coarse(log_evidence: Floats, errors: Floats, levels: Ints, contains: Boo
     # Beaten or not, a model that contains the winner adds nothing to it.
     could_change = beaten_at_most & ~beaten_at_least & ~contains[:, winner]
     could_change[winner] = could_change.any()
-    is_far_behind, _ = judge_gaps(gaps - shifts - _POORER_MODE * (shifts > 0), between)
-    needs = np.where(could_change, len(LEVELS) - 1, ~is_far_behind | contains[:, winner])
+    least_gaps = gaps - shifts - _POORER_MODE * (shifts > 0)
+    beaten_in_any_mode, _ = judge_gaps(least_gaps, between)
+    is_settled = is_strong(least_gaps, between) & (beaten_in_any_mode == beaten_at_most)
+    needs = np.where(could_change, len(LEVELS) - 1, ~is_settled | contains[:, winner])
     is_coarse: Bools = (levels < needs) & errors.any(axis=0)
     return is_coarse

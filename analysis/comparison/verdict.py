@@ -42,7 +42,12 @@ def judge_gaps(gaps: Floats, errors: Floats | float) -> tuple[Bools, Floats]:
     if len(gaps) < MIN_GROUP:
         return np.asarray((gaps > STRONG).all(axis=0)), np.full(gaps.shape[1], np.nan)
     p_values = holm_over_pairs(paired_p_values(gaps))
-    return (p_values < ALPHA) & (gaps.sum(axis=0) > STRONG + _ERRORS * errors), p_values
+    return (p_values < ALPHA) & is_strong(gaps, errors), p_values
+
+
+def is_strong(gaps: Floats, errors: Floats | float) -> Bools:
+    """Whether each model's summed gap is strong evidence against it, beyond the sum's Monte Carlo error."""
+    return np.asarray(gaps.sum(axis=0) > STRONG + _ERRORS * errors)
 
 
 def gap_errors(errors: Floats) -> Floats:

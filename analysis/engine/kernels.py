@@ -1,6 +1,7 @@
 """Compile a model's loops in the fastest mode that its steps allow."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from analysis.engine.compile import Function, compile_kernel, is_on_disk
@@ -50,8 +51,15 @@ class Kernels:
         """A slower mode's kernel is on disk only if the faster ones failed, so those are not tried again."""
         kernels = []
         for position, mode in enumerate(self.modes):
-            kernels.append(compile_kernel(loop, {**self._bindings(mode.width), **more}, mode.allocates))
+            bindings = {**self._bindings(mode.width), **more}
+            kernels.append(_kernel(loop, tuple(bindings.items()), mode.allocates))
             if is_on_disk(kernels[-1]):
                 del self.modes[:position]
                 return kernels[-1]
         return kernels[0]
+
+
+@lru_cache(maxsize=256)
+def _kernel(loop: Function, bindings: tuple[tuple[str, Any], ...], allocates: bool) -> Function:
+    """Learners that differ only in fixed values or in their task share kernels, and hashing the code anew is slow."""
+    return compile_kernel(loop, dict(bindings), allocates)

@@ -67,9 +67,7 @@ def fit_one(candidate: Candidate, trials: Trials, settings: FitSettings) -> tupl
     likelihood, space = Likelihood(learner, trials), learner.space
     rng = generator(settings.seed, learner.name, trials.fingerprint)
     posterior, file = {}, None
-    if not len(space.free):
-        found = Maximum(space.defaults, likelihood(space.defaults), 0.0)
-    elif settings.method == "search":
+    if settings.method == "search" or not len(space.free):
         found = search(likelihood, rng, settings.thorough)
     else:
         found, samples = sample_and_climb(likelihood, rng, settings.samples)

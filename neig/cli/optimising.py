@@ -28,7 +28,7 @@ def optimise(
     accuracy: Annotated[
         float, Option(min=0.5, max=100, metavar="POINTS", help="How far the players' accuracy may move.")
     ] = 5,
-    designs: Annotated[int, Option(min=24, max=100_000, help="How many to try.")] = 480,
+    designs: Annotated[int, Option(min=24, max=100_000, help="How many to try.")] = 288,
     set_: opt.Set = None,
     range_: opt.Ranges = None,
     from_fits: opt.FromFits = None,

@@ -133,6 +133,13 @@ def test_precision_goes_where_it_could_change_the_verdict():
     assert coarse == [[True, False, True, True, True], [True, False, False, False, True], [False] * 5]
 
 
+def test_a_model_far_behind_needs_no_precision_though_people_differ_too_much_to_call_it_beaten():
+    scores = np.column_stack([np.zeros(6), -np.array([1.0, 2, 5, 10, 30, 250])])
+    errors = np.full(scores.shape, 0.15)
+    assert judge(scores, errors).not_separated == [1]
+    assert not too_coarse(scores, errors, np.array([1, 0]), np.zeros((2, 2), bool)).any()
+
+
 def test_a_subset_whose_evidence_is_too_rough_is_warned_of():
     trials, _ = neig.simulate("continuous", "nrl", 8)
     fits = neig.fit(trials, ["nrl", "random", "wsls"], jobs=1)

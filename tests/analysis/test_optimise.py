@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from scipy import stats
 from PIL import Image
 
 from analysis.fitting.cohort import Fitter
@@ -133,6 +134,16 @@ def test_separation_is_the_difference_of_two_maxima_from_fit():
     np.testing.assert_allclose(found.accuracies[1, :3], 100 * (choices == best).mean(axis=1))
 
 
+def test_the_quick_estimate_of_a_separation_is_near_the_full_one():
+    aim = Aim.of([candidate("rl"), candidate("nrl")], PlayerSource(), None)
+    task = load_task("continuous")
+    quick = np.hstack([aim.assess(task, 1, seed, thorough=False).separations for seed in range(24)])
+    full = np.hstack([aim.assess(task, 1, seed, thorough=True).separations for seed in range(24)])
+    gaps = quick - full
+    assert (np.abs(gaps.mean(axis=1)) < 3 * stats.sem(gaps, axis=1)).all()
+    assert (quick.mean(axis=1) > 10 * stats.sem(gaps, axis=1)).all()
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_the_strategy_finds_a_noisy_minimum_on_a_face_and_beside_impossible_points(seed):
     rng = np.random.default_rng(seed)
@@ -148,7 +159,6 @@ def test_the_strategy_finds_a_noisy_minimum_on_a_face_and_beside_impossible_poin
 @pytest.fixture
 def quick(monkeypatch, tmp_path):
     for name, value in {
-        "_BEST_MEMBERS": 2,
         "_FINAL_BATCHES": 1,
         "_FRESH_BATCHES": 3,
         "_POOL": 6,

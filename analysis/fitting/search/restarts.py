@@ -49,6 +49,9 @@ def search(
     Unless `thorough`, one short round is made. That serves where a nat is no matter, as in an average over many.
     Where the likelihood jumps, `length` scales a round. At a quarter, a short one ends about half a nat too low.
     """
+    space = likelihood.learner.space
+    if not len(space.free):
+        return Maximum(space.defaults, likelihood(space.defaults), 0.0)
     landscape = Landscape(likelihood)
     jumps = likelihood.learner.model.jumps and landscape.n_costly > 0
     shortness = float(np.clip(_LONG / max(likelihood.n_scored[0], 1), 1, _MAX_SHORTNESS if thorough else 1))

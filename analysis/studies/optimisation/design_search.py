@@ -23,11 +23,11 @@ DESIGNS = ("before", "after")
 _MEMBERS = 24  # designs in a generation
 _SEARCH_PLAYERS = 6  # of each model, on each design. Every generation has new ones.
 _BATCH = 12  # players of each model in one job, afterwards
-_FINAL_BATCHES = 8
-_FRESH_BATCHES = 8
+_FINAL_BATCHES = 6
+_FRESH_BATCHES = 6
 # The finalists are the last centres of the search, and the best designs of its last generation.
 _CENTRES = 3
-_BEST_MEMBERS = 5
+_BEST_MEMBERS = 2
 _POOL = 40
 _NAMING_SIZES = (5, 6, 8, 12, 16, 24)
 _BARRED = 1e6  # nats: the cost of a design that breaks a limit

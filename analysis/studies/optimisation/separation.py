@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import cycle, permutations
+from itertools import cycle, groupby, permutations
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import rel_entr
 
 from analysis.behaviour.episodes import NONE, best_on_offer
 from analysis.comparison.finding import join
@@ -14,7 +15,7 @@ from analysis.data.dataset import Dataset
 from analysis.data.trials import Trials
 from analysis.engine.likelihood import Likelihood
 from analysis.fitting.cohort import MIN_SCORED
-from analysis.fitting.search.restarts import search
+from analysis.fitting.search.restarts import Maximum, search
 from analysis.models.selection import Candidate, addressed_to, refuse_unused
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import Player, blank_cohort
@@ -24,6 +25,9 @@ from neig_common.seeds import generator
 from schedules.task import Task
 
 _HASTY = 0.25  # the length of the rival's search, while designs are only compared
+_LEAST_PROBABILITY = (
+    1e-4  # or a rival with no lapses would pay without limit for a choice that was never made
+)
 _PLAYED_PER_FITTED = 6  # accuracy needs no fit, and a design near its limit needs it exactly
 
 
@@ -95,10 +99,10 @@ class Aim:
     def assess(self, task: Task, count: int, seed: int, thorough: bool) -> Assessment:
         """A seed gives the same players on every task.
 
-        Unless `thorough`, players share a schedule, the rival gets a rough search, and the true model none:
-        its maximum is on average half a nat for each parameter above its likelihood at the truth.
+        Unless `thorough`, the players share a schedule, and their separations are only estimated.
         """
-        blank, candidates = self.on(task, count if thorough else 1, seed)
+        without_training = task.model_copy(update={"training": None})  # no player plays it
+        blank, candidates = self.on(without_training, count if thorough else 1, seed)
         cohorts = [
             self.source.players(candidate, blank, seed, _PLAYED_PER_FITTED * count)
             for candidate in candidates
@@ -107,25 +111,15 @@ class Aim:
         if min(player.trials.n_scored for player in cohorts[0]) < MIN_SCORED:
             raise NeigError(f"fewer than {MIN_SCORED} trials offer a choice.")
 
-        def maximum(candidate: Candidate, player: Player) -> float:
-            likelihood, space = Likelihood(candidate.learner, player.trials), candidate.learner.space
-            if not len(space.free):
-                return likelihood(space.defaults)
-            if thorough:
-                return search(likelihood, generator(seed, player.name)).log_likelihood
-            if candidate is player.candidate:
-                return likelihood(player.vector) + candidate.learner.n_params / 2
-            return search(
-                likelihood, generator(seed, player.name), thorough=False, length=_HASTY
-            ).log_likelihood
-
-        own = {true: [maximum(p.candidate, p) for p in cohorts[true][:count]] for true in dict(self.pairs)}
-        separations = [
-            np.subtract(
-                own[true], [maximum(self._rival(candidates[rival], p), p) for p in cohorts[true][:count]]
-            )
-            for true, rival in self.pairs
-        ]
+        separations = []
+        for true, rivals in groupby(self.pairs, key=lambda pair: pair[0]):
+            models = [candidates[rival] for _, rival in rivals]
+            measure = _separations if thorough else _expected_separations
+            by_player = [
+                measure(player, [self._rival(model, player) for model in models], seed)
+                for player in cohorts[true][:count]
+            ]
+            separations += list(np.transpose(by_player))
         best = list(best_on_offer(blank).values())
         accuracies = [[_accuracy(p.trials, own) for p, own in zip(cohort, cycle(best))] for cohort in cohorts]
         return Assessment(np.array(separations), np.array(accuracies))
@@ -147,6 +141,35 @@ class Aim:
         (low, high), true = self.spread, player.parameters[self.parameter]
         wrong = true + np.copysign((high - low) / 2, (low + high) / 2 - true)
         return candidate.with_overrides({self.parameter: float(wrong)})
+
+
+def _separations(player: Player, rivals: Sequence[Candidate], seed: int) -> list[float]:
+    """The player's maximum log-likelihood under their own model, less that under each rival."""
+    own, *others = (_fit(model, player, seed).log_likelihood for model in (player.candidate, *rivals))
+    return [own - other for other in others]
+
+
+def _expected_separations(player: Player, rivals: Sequence[Candidate], seed: int) -> list[float]:
+    """Quick estimates of `_separations`, without the luck of each choice, which is most of their noise.
+
+    The divergence of a fitted rival's probabilities from the true ones is summed over trials. A maximum lies on average
+    half a nat a parameter above the likelihood at the best values, and a fit's divergence as much above theirs.
+    """
+    trials, learner = player.trials, player.candidate.learner
+    truth = learner.trace(player.vector, trials).probabilities[trials.scored]
+    separations = []
+    for rival in rivals:
+        vector = _fit(rival, player, seed, is_hasty=True).vector
+        fitted = rival.learner.trace(vector, trials).probabilities[trials.scored]
+        divergence = np.nansum(rel_entr(truth, np.maximum(fitted, _LEAST_PROBABILITY)))
+        separations.append(float(divergence + learner.n_params / 2 - rival.learner.n_params))
+    return separations
+
+
+def _fit(model: Candidate, player: Player, seed: int, is_hasty: bool = False) -> Maximum:
+    likelihood = Likelihood(model.learner, player.trials)
+    rng = generator(seed, player.name)
+    return search(likelihood, rng, thorough=False, length=_HASTY) if is_hasty else search(likelihood, rng)
 
 
 def _accuracy(trials: Trials, best: Ints) -> float:
