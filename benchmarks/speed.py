@@ -13,6 +13,7 @@ import numpy as np
 import psutil
 from timing import race
 
+from analysis.comparison.precision import weigh_as_needed
 from analysis.data.trials import Trials
 from analysis.engine.likelihood import Likelihood
 from analysis.fitting.cohort import Fitter
@@ -57,7 +58,7 @@ def numpy_neig(
 
 def main() -> None:
     neig = select_model(DESIGN, "neig")
-    players = PlayerSource().players(neig.with_overrides(PARAMETERS), blank_cohort(TASK, 40, seed=0), seed=0)
+    players = PlayerSource().players(neig.with_overrides(PARAMETERS), blank_cohort(TASK, 60, seed=0), seed=0)
     cohort, one = {player.name: player.trials for player in players}, players[0].trials
     likelihood, vector = Likelihood(neig.learner, one), neig.learner.space.vector(PARAMETERS)
     assert abs(numpy_neig(one, **PARAMETERS) - likelihood(vector)) < 1e-6
@@ -80,26 +81,30 @@ def main() -> None:
     ):
         print(f"  {label}: {seconds * 1e6:.1f} µs, {plain / seconds:.0f}×")
 
-    def fit(cohort_of: dict[str, Trials], jobs: int = 1) -> Callable[[], object]:
-        return lambda: Fitter(workers=Workers(jobs)).fit(
-            cohort_of, select_models(DESIGN, ["rl", "nrl", "neig"]).candidates
-        )
+    def fit(cohort_of: dict[str, Trials], models: list[str] | None, jobs: int = 1) -> Callable[[], object]:
+        """The search and the evidence."""
+        candidates = select_models(DESIGN, models).candidates
+        fitter = Fitter(workers=Workers(jobs))
+        return lambda: weigh_as_needed(candidates, cohort_of, fitter.fit(cohort_of, candidates).table, fitter)
 
-    singles = dict(list(cohort.items())[:10])
+    def people(first: int, count: int) -> dict[str, Trials]:
+        return dict(list(cohort.items())[first : first + count])
+
+    few = ["rl", "nrl", "neig"]
     arrays = ("choices", "rewards", "games", "offered", "shown", "payoffs")
     joined = {
         str(n): replace(
             one, **{a: np.concatenate([getattr(p.trials, a) for p in players[n : n + 10]]) for a in arrays}
         )
-        for n in (0, 10, 20)
+        for n in range(0, len(cohort), 10)
     }
-    short, long = race(fit(singles), fit(joined), rounds=1)
-    print(f"Ten times the trials: {(long / len(joined)) / (short / len(singles)):.1f}× the time")
     # Each tenth is timed, as people differ in how many runs their search needs.
-    tenths = [fit(dict(list(cohort.items())[n : n + 4])) for n in range(0, 40, 4)]
-    *few, serial, parallel = race(*tenths, fit(cohort), fit(cohort, jobs=2), rounds=1)
-    print(f"Ten times the participants: {serial / np.mean(few):.1f}× the time")
-    print(f"Two cores against one: {serial / parallel:.2f}×")
+    tenths = [fit(people(n, len(joined)), few) for n in range(0, len(cohort), len(joined))]
+    *small, large, long = race(*tenths, fit(cohort, few), fit(joined, few), rounds=1)
+    print(f"Ten times the participants: {large / np.mean(small):.1f}× the time")
+    print(f"Ten times the trials: {long / np.mean(small):.1f}× the time")
+    serial, parallel = race(fit(people(0, 12), None), fit(people(0, 12), None, jobs=2), rounds=1)
+    print(f"Two cores against one, for all default models: {serial / parallel:.2f}×")
     processes = [psutil.Process(), *psutil.Process().children()]
     print(f"Largest process: {max(process.memory_info().rss for process in processes) / 1e6:.0f} MB")
 

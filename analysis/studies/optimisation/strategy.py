@@ -10,8 +10,8 @@ from neig_common.arrays import Floats
 
 _FIRST_SD = 0.35
 _LEAST_SD = 0.04
-_LEARNING_RATE = 0.3  # of the variances
-_OVERHANG = 0.15  # how far the centre may lie outside the cube, so that most points can lie right on a face
+_LEARNING_RATE = 0.6  # of the variances
+_OVERHANG = 0.2  # how far the centre may lie outside the cube, so that most points can lie right on a face
 
 
 class Strategy:
