@@ -67,6 +67,7 @@ def processor_time() -> float:
 
 
 def ours(nrl: Candidate, cohort: Mapping[str, Trials]) -> list[Run]:
+    space = nrl.learner.space
     workers = Workers(1)
     arguments = (nrl, cohort, Fitter(workers=workers).fit(cohort, [nrl]).table, workers)
     sample_population(*arguments, 0, Predictors.none(len(cohort)), max_rounds=100)  # compile
@@ -75,8 +76,10 @@ def ours(nrl: Candidate, cohort: Mapping[str, Trials]) -> list[Run]:
         start = processor_time()
         found = sample_population(*arguments, seed, Predictors.none(len(cohort)))
         seconds = processor_time() - start
-        medians = np.stack([q.draws for q, _ in found.summaries if q.kind == "median"], axis=-1)
-        runs.append((nrl.learner.space.to_probit(medians), seconds))
+        medians = [q.draws for q, _ in found.summaries if q.kind == "median"]
+        vectors = np.tile(space.defaults, (*medians[0].shape, 1))
+        vectors[..., space.free] = np.stack(medians, axis=-1)
+        runs.append((space.to_probit(vectors), seconds))
     return runs
 
 

@@ -63,9 +63,11 @@ def main() -> None:
     likelihood, vector = Likelihood(neig.learner, one), neig.learner.space.vector(PARAMETERS)
     assert abs(numpy_neig(one, **PARAMETERS) - likelihood(vector)) < 1e-6
 
-    batch = np.tile(vector, (500, 1))
+    # Each vector differs, or the learner's pass would be remembered and not run.
+    jitter = np.random.default_rng(0).uniform(0.9, 1.1, (500, 1))
+    batch = jitter * vector
     own = select_model(DESIGN, str(Path(__file__).parents[1] / "docs/examples/adaptive_neig.py")).learner
-    own_batch = np.tile(own.space.vector(PARAMETERS | {"adaptation": 0.1}), (len(batch), 1))
+    own_batch = jitter * own.space.vector(PARAMETERS | {"adaptation": 0.1})
     plain, batched, single, labs = race(
         lambda: numpy_neig(one, **PARAMETERS),
         lambda: likelihood.many(batch),

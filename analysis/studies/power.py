@@ -199,10 +199,14 @@ def resampled_power(
 
     everyone, n_studies = np.arange(pool_size), _REWEIGHED_STUDIES if exact else _POOLS * _STUDIES
     power, wrong = shares(exact or outcome, everyone, n_studies)
-    redrawn = np.array([shares(outcome, rng.choice(everyone, pool_size), _STUDIES)[0] for _ in range(_POOLS)])
-    between_pools = max(redrawn.var() - np.mean(redrawn * (1 - redrawn)) / (_STUDIES - 1), 0)
-    margin = 1.96 * np.sqrt(between_pools + power * (1 - power) / n_studies)
-    # Where every draw agrees, the pool's size still limits what is known.
+    margin = 0.0
+    if 0 < power < 1:
+        redrawn = np.array(
+            [shares(outcome, rng.choice(everyone, pool_size), _STUDIES)[0] for _ in range(_POOLS)]
+        )
+        between_pools = max(redrawn.var() - np.mean(redrawn * (1 - redrawn)) / (_STUDIES - 1), 0)
+        margin = 1.96 * np.sqrt(between_pools + power * (1 - power) / n_studies)
+    # Where every study agrees, the pool's size still limits what is known.
     ends = [*np.clip([power - margin, power + margin], 0, 1), *wilson_interval(power * pool_size, pool_size)]
     return {"power": power, "low": min(ends), "high": max(ends), "wrong": wrong}
 

@@ -11,6 +11,7 @@ from analysis.fitting.population.hierarchical import fit_hierarchy
 from analysis.fitting.population.mcmc import Chain
 from analysis.fitting.population.model import LOG_SD_SPREAD, TYPICAL_SD, UNLIKE, Structure
 from analysis.fitting.population.predictors import Predictors
+from analysis.fitting.population.proposals import surround
 from analysis.fitting.posterior import summarise
 from analysis.fitting.workers import Workers
 from analysis.models.selection import select_for
@@ -34,6 +35,23 @@ def sampled(structure, observed, likelihood, n_rounds):
     chain.run(likelihood, 1_000)  # so that it leaps too
     populations, people = chain.run(likelihood, n_rounds)
     return *structure.split(populations), people
+
+
+@pytest.mark.parametrize("steps", [(0.4, 0.7, 1.2), (1.2, 0.4, 0.7), (1.2, 1.2, 1.2)])
+def test_candidates_follow_the_stated_density_and_none_is_special(steps):
+    rng = np.random.default_rng(0)
+    known = stats.multivariate_t(np.zeros(2), df=3)
+
+    def distances(order):
+        candidates, log_densities = surround(
+            known.rvs(20_000, rng), np.tile(np.take(steps, order), (20_000, 1)), rng
+        )
+        assert np.ptp(log_densities - known.logpdf(candidates)) < 1e-9
+        for own in candidates.swapaxes(0, 1):
+            assert stats.kstest(own[:, 0], stats.t(3).cdf).pvalue > 0.001
+        return np.linalg.norm(candidates[:, 0] - candidates[:, 1], axis=1)
+
+    assert stats.ks_2samp(distances([0, 1, 2]), distances([1, 0, 2])).pvalue > 0.001
 
 
 def test_the_chain_finds_a_posterior_known_by_quadrature():

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from scipy import stats
 from PIL import Image
+from scipy import stats
 
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.workers import Workers

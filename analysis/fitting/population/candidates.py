@@ -24,7 +24,10 @@ CohortLikelihood = Callable[[Floats], Floats]
 
 _MOVES = 0.6  # the share of rounds in which a person should move
 _FIRST_STEP = 0.5
-_SHORTEST_STEP = 0.03
+_STEPS = (
+    0.03,
+    1.5,
+)  # the least and the most. From 1 on a draw is fresh, and one bad round does not end that.
 _UNLIKE_SHARES = (1 / BLOCK, 0.75)  # the least and the most of a person's candidates
 _TRUST = 2.0  # rounds that a guide's present shape weighs, against a stretch's draws
 
@@ -98,7 +101,7 @@ class PeopleProposal:
         is_unlike = candidates.is_unlike[:, :1]
         factors = np.exp(rate * (1 - _MOVES - shares[:, :1]))
         steps = self._steps * np.where([~is_unlike, is_unlike], factors, 1.0)
-        self._steps = np.minimum(np.maximum(steps, _SHORTEST_STEP), 1.0)
+        self._steps = steps.clip(*_STEPS)
 
     def remember(self, candidates: Candidates, shares: Floats) -> None:
         """Keep these weighed candidates for `refit`."""

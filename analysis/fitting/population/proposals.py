@@ -9,7 +9,9 @@ from analysis.engine.compile import Function, compile_kernel, never_allocates
 from analysis.fitting.population.mixture import Mixture
 from neig_common.arrays import Floats
 
-_DEGREES = 8.0  # of freedom, in the t density about which steps are taken
+_DEGREES = (
+    3.0  # of freedom, in the t density about which steps are taken. With more, a chain sticks in a tail.
+)
 _ACCEPTANCE = 0.3  # that a population's step adapts toward
 _LONGEST_STEP = 0.5  # since leaps cover the rest
 _TRUST = 2.0  # draws for each coordinate, which the present shape weighs against new ones
@@ -66,12 +68,17 @@ def surround(current: Floats, steps: Floats, rng: np.random.Generator) -> tuple[
     """Candidates near each row of `current`, with shape (row, candidate, coordinate). The first is that row itself.
 
     Each lies one Crank–Nicolson step (Cotter et al. 2013) from a common hub, so none is special, and each follows a
-    standard t density, whose logarithm is returned too. `steps` has shape (row, candidate); at 1 a draw is fresh.
+    standard t density, whose logarithm is returned too. `steps` has shape (row, candidate). A step of 1 or more is a
+    fresh draw, which has no tie to the hub.
     """
     n, d = current.shape
     candidates = rng.standard_normal((*steps.shape, d))
+    # A t is a normal with a random scale. The hub's is drawn given the present point, if that is tied to it.
+    scales = np.sqrt(_DEGREES / rng.chisquare(_DEGREES, steps.shape))
+    given_current = np.sqrt((_DEGREES + np.vecdot(current, current)) / rng.chisquare(_DEGREES + d, n))
+    np.copyto(scales[:, 0], given_current, where=steps[:, 0] < 1)
     log_densities = np.empty(steps.shape)
-    _kernel()(current, steps, rng.chisquare(_DEGREES + d, n), candidates, log_densities)
+    _kernel()(current, steps, scales, candidates, log_densities)
     return candidates, log_densities
 
 
@@ -82,17 +89,18 @@ def _kernel() -> Function:
 
 @never_allocates
 def _write_candidates(
-    current: Floats, steps: Floats, chi_squares: Floats, candidates: Floats, log_densities: Floats
+    current: Floats, steps: Floats, scales: Floats, candidates: Floats, log_densities: Floats
 ) -> None:
     """`candidates` come as standard normal draws."""
     n, n_candidates, d = candidates.shape
     for i in range(n):
-        # A t is a normal with a random scale, which is drawn given the present point.
-        scale = math.sqrt((_DEGREES + _squared_length(current[i])) / chi_squares[i])
         hub = candidates[i, 0]
-        _take_step(current[i], steps[i, 0], scale, hub)
+        _take_step(current[i], min(steps[i, 0], 1.0), scales[i, 0], hub)
         for c in range(1, n_candidates):
-            _take_step(hub, steps[i, c], scale, candidates[i, c])
+            if steps[i, c] < 1:
+                _take_step(hub, steps[i, c], scales[i, 0], candidates[i, c])
+            else:
+                _take_step(hub, 1.0, scales[i, c], candidates[i, c])
         for j in range(d):
             candidates[i, 0, j] = current[i, j]
         for c in range(n_candidates):

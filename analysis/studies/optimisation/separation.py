@@ -92,7 +92,7 @@ class Aim:
 
     def on(self, task: Task, count: int, seed: int) -> tuple[Dataset, list[Candidate]]:
         """Schedules for `count` players, and the models set on their design."""
-        blank = blank_cohort(task, count, seed)
+        blank = blank_cohort(task.model_copy(update={"training": None}), count, seed)  # no player is trained
         blank = blank.with_numbers(name for own in self.candidates for name in own.learner.model.columns)
         return blank, [replace(own, design=blank.design) for own in self.candidates]
 
@@ -101,8 +101,7 @@ class Aim:
 
         Unless `thorough`, the players share a schedule, and their separations are only estimated.
         """
-        without_training = task.model_copy(update={"training": None})  # no player plays it
-        blank, candidates = self.on(without_training, count if thorough else 1, seed)
+        blank, candidates = self.on(task, count if thorough else 1, seed)
         cohorts = [
             self.source.players(candidate, blank, seed, _PLAYED_PER_FITTED * count)
             for candidate in candidates
