@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.behaviour.curves import Curves
 from analysis.behaviour.falsification import Falsification, falsify
 from analysis.behaviour.quality import exclusions, quality_table
-from analysis.behaviour.twins import twin_curves
+from analysis.behaviour.twins import needs_twins, twin_curves
 from analysis.comparison.extra_parts import ExtraPart, assess_extra_part
 from analysis.comparison.finding import (
     explain_extra_part,
@@ -213,16 +213,12 @@ class Results:
     @cached_property
     def falsification(self) -> Falsification:
         models, maker = self.comparison.models, self.curve_maker
-        if maker.can_replay or len(maker.cohort) < MIN_GROUP:
+        if not needs_twins(maker):
             return falsify(self.curves, models)
-        jobs = [
-            (maker, self.candidates[name], self.estimates(name), self.fitter.settings.seed) for name in models
-        ]
-        return falsify(
-            self.curves,
-            models,
-            dict(zip(models, self.fitter.workers.map(twin_curves, jobs, "Calibrating"), strict=True)),
-        )
+        shared = (self.plan.replays, self.fitter.settings.seed)
+        jobs = [(maker, self.candidates[name], self.estimates(name), *shared) for name in models]
+        twins = self.fitter.workers.map(twin_curves, jobs, "Calibrating")
+        return falsify(self.curves, models, dict(zip(models, twins, strict=True)))
 
     @cached_property
     def holdout(self) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""How far a true model's one-step-ahead curves would stray from its players', found by simulating and refitting.
+"""How far a true model's curves would stray from its players', found by simulating and refitting.
 
 Estimates from a short session are slightly biased, and with many people that is enough to reject a true model.
 So each person gets a twin, who plays their trials by their estimates and is then fitted in turn.
@@ -13,16 +13,26 @@ import pandas as pd
 from analysis.behaviour.curves import Curves
 from analysis.data.trials import Trials
 from analysis.engine.likelihood import Likelihood
+from analysis.fitting.cohort import MIN_GROUP
 from analysis.fitting.search.restarts import search
 from analysis.models.selection import Candidate
 from neig_common.arrays import Floats
 from neig_common.seeds import generator
 
 _NEAREST = 3  # of an option's known rewards in time, from which an unknown one is drawn
+# In replays the bias, in standard errors, is up to twice the root of the people over one's trials.
+_PEOPLE_PER_TRIAL = 0.1
+
+
+def needs_twins(maker: Curves) -> bool:
+    """Whether the bias could matter. It is larger one step ahead than in replays."""
+    n_people = len(maker.cohort)
+    n_trials = np.median([trials.n_scored for trials in maker.cohort.values()])
+    return n_people >= MIN_GROUP and (not maker.can_replay or bool(n_people > _PEOPLE_PER_TRIAL * n_trials))
 
 
 def twin_curves(
-    maker: Curves, candidate: Candidate, vectors: Mapping[str, Floats], seed: int
+    maker: Curves, candidate: Candidate, vectors: Mapping[str, Floats], replays: int, seed: int
 ) -> pd.DataFrame:
     """The twins' curves as those of the people, and their refitted model's."""
     learner, twins, refitted = candidate.learner, {}, {}
@@ -31,7 +41,7 @@ def twin_curves(
         twins[name] = learner.play(vector, _with_every_reward(maker.cohort[name], rng), rng)
         refitted[name] = search(Likelihood(learner, twins[name]), rng, thorough=False).vector
     return pd.concat(
-        [maker.of_people(twins), maker.of_model(candidate, refitted, 1, seed, twins)], ignore_index=True
+        [maker.of_people(twins), maker.of_model(candidate, refitted, replays, seed, twins)], ignore_index=True
     )
 
 

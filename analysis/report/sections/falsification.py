@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.behaviour.curves import LAG_CURVES, PEOPLE
+from analysis.behaviour.twins import needs_twins
 from analysis.comparison.finding import join
 from analysis.comparison.statistics import ALPHA
 from analysis.fitting.cohort import MIN_GROUP
@@ -24,10 +25,12 @@ def falsification_section(results: Results) -> Section:
     else:
         method = (
             "These data do not say what the unchosen options would have paid, so no model can replay them. The "
-            "curves are one-step-ahead predictions from the people's own past choices, which is a milder test. "
-            "Each gap is tested against that of a simulated twin, who played the same trials by the "
-            "fitted model and was "
-            "then refitted."
+            "curves are one-step-ahead predictions from the people's own past choices, which is a milder test."
+        )
+    if needs_twins(results.curve_maker):
+        method += (
+            " Each gap is tested against that of a simulated twin, who played the same trials by the "
+            "fitted model and was then refitted."
         )
     sources = [PEOPLE, *models[:_N_OVERLAID]]
     best = overlay(curves, sources, results.curve_maker.chance)
