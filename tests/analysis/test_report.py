@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import neig
+from analysis.behaviour.falsification import falsify
 from analysis.comparison.finding import state_finding
 from analysis.data.readers.hints import Hints
 from analysis.data.readers.load import dataset_from_frame
@@ -18,7 +19,10 @@ from analysis.pipeline import Plan, Results
 from analysis.report import fit_report
 from analysis.report.document import Chart, Document, Section, document_files
 from analysis.report.style import new_figure
+from analysis.studies.players import PlayerSource
+from analysis.studies.simulation import as_played, blank_cohort
 from neig_common.errors import NeigError
+from schedules.task_file import short_task
 from tests.support.cohorts import simulated, slow, succeed
 
 RIVALS = ["random", "wsls", "rl", "nrl", "omniscient", "neig"]
@@ -40,6 +44,19 @@ def test_the_generating_model_is_named_and_a_poor_rival_rejected(model):
     # The truth is rejected in one cohort of twenty by design, so these four cohorts share that 5%.
     own = results.falsification.tests.query("model == @model")
     assert own[["p_level", "p_shape"]].min(axis=None) > 0.05 / 4
+
+
+def test_twins_take_off_much_of_the_bias_that_many_short_sessions_would_show():
+    blank = blank_cohort(short_task("short", 160, 8), 400, seed=0)
+    selection = select_models(blank.design, ["rl_dual"])
+    dataset = as_played(blank, PlayerSource().players(selection.candidates[0], blank, seed=0))
+    results = Results(dataset, selection, Fitter(workers=Workers(1)), Plan(replays=10, criterion="bic"))
+    plain, calibrated = (
+        found.points.query("curve == 'switch' and x > 80")["difference"].mean()
+        for found in (falsify(results.curves, ["rl_dual"]), results.falsification)
+    )
+    assert plain > 0.005  # the fitted players switch too often after high rewards
+    assert abs(calibrated) < plain / 2
 
 
 @pytest.mark.parametrize(("models", "settings"), [slow(RIVALS, {}), (["rl", "nrl"], {"repetition": 0})])
