@@ -134,6 +134,15 @@ def test_separation_is_the_difference_of_two_maxima_from_fit():
     np.testing.assert_allclose(found.accuracies[1, :3], 100 * (choices == best).mean(axis=1))
 
 
+def test_a_parameter_is_better_measured_fairly_in_everyone_than_very_well_in_a_few():
+    even, uneven = (
+        Assessment(np.array([own]), np.zeros((1, 4))) for own in ([20.0] * 4, [100.0, 100, 2, -1])
+    )
+    measuring = Aim.of([candidate("nrl")], PlayerSource(), "learning_rate")
+    assert measuring.merit(even) == pytest.approx(20)
+    assert measuring.merit(uneven) < 3
+
+
 def test_the_quick_estimate_of_a_separation_is_near_the_full_one():
     aim = Aim.of([candidate("rl"), candidate("nrl")], PlayerSource(), None)
     task = load_task("continuous")

@@ -28,7 +28,8 @@ _FRESH_BATCHES = 6
 # The finalists are the last centres of the search, and the best designs of its last generation.
 _CENTRES = 3
 _BEST_MEMBERS = 2
-_POOL = 40
+_POOL = 40  # players from whom studies are drawn
+_POOLS_FOR_A_CHANGE = 4  # since one wild estimate in a small pool spoils most studies' t-tests
 _NAMING_SIZES = (5, 6, 8, 12, 16, 24)
 _BARRED = 1e6  # nats: the cost of a design that breaks a limit
 _PENALTY = 0.1  # of the separation, for each point of accuracy past the limit, while searching
@@ -73,7 +74,7 @@ def optimise(space: TaskSpace, aim: Aim, tolerance: float, n_designs: int, fitte
     finalists, n_tried = _search(space, aim, tolerance, n_designs, workers, seed)
     tasks = [space.task, *finalists]
     original, *others = _assess(aim, tasks, _FINAL_BATCHES, (seed, "choice"), False, workers, "Choosing")
-    costs = [_final_cost(own, original, tolerance) for own in others]
+    costs = [_final_cost(aim, own, original, tolerance) for own in others]
     pair = space.task, tasks[1 + int(np.argmin(costs))]
     before, after = _assess(aim, pair, _FRESH_BATCHES, (seed, "fresh"), True, workers, "Checking")
     power.append(_power(aim, pair[1], change, fitter))
@@ -97,7 +98,7 @@ def _search(
             original, *found = quiet.map(_try, [(aim, task, players) for task in (space.task, *tasks)], "")
             if isinstance(original, str):
                 raise NeigError(f"'{space.task.name}' cannot be assessed: {original}")
-            costs = np.array([_search_cost(design, original, tolerance) for design in found])
+            costs = np.array([_search_cost(aim, design, original, tolerance) for design in found])
             strategy.update(costs)
 
             possible = [tasks[k] for k in np.argsort(costs) if np.isfinite(costs[k])]
@@ -128,21 +129,21 @@ def _try(aim: Aim, task: Task | str, seed: int) -> Assessment | str:
         return str(error)
 
 
-def _search_cost(design: Assessment | str, original: Assessment, tolerance: float) -> float:
+def _search_cost(aim: Aim, design: Assessment | str, original: Assessment, tolerance: float) -> float:
     """The best designs lie at the limit on accuracy, and a wall there would hide them. So passing it only costs."""
     if isinstance(design, str):
         return np.inf
-    separation = float(design.weakest.mean())
+    separation = aim.merit(design)
     shift = float((design.accuracies - original.accuracies).mean())
     excess = max(abs(shift) - (1 - _HEADROOM) * tolerance, 0.0)
     return _PENALTY * excess * max(abs(separation), 1.0) - separation
 
 
-def _final_cost(design: Assessment, original: Assessment, tolerance: float) -> float:
+def _final_cost(aim: Aim, design: Assessment, original: Assessment, tolerance: float) -> float:
     """The accuracy must keep three standard errors inside its limit, or fresh players might cross it."""
     shifts = (design.accuracies - original.accuracies).mean(axis=0)
     excess = abs(shifts.mean()) + 3 * stats.sem(shifts) - tolerance
-    return float(_BARRED + excess if excess > 0 else -design.weakest.mean())
+    return float(_BARRED + excess if excess > 0 else -aim.merit(design))
 
 
 def _assess(
@@ -164,8 +165,9 @@ def _assess(
 
 def _power(aim: Aim, task: Task, change: float | None, fitter: Fitter) -> pd.DataFrame:
     """To name a model, at an eighth of the session too, since the whole often needs no more than the fewest."""
-    blank, candidates = aim.on(task, _POOL, derive_seed(fitter.settings.seed, "power"))
-    shared, length = (candidates, blank, _POOL, aim.source, fitter), full_length(blank)
+    pool = _POOL * _POOLS_FOR_A_CHANGE if aim.parameter else _POOL
+    blank, candidates = aim.on(task, pool, derive_seed(fitter.settings.seed, "power"))
+    shared, length = (candidates, blank, pool, aim.source, fitter), full_length(blank)
     if aim.parameter and change:
         return change_power_table(*shared, SIZES, [length], aim.parameter, change)
     return power_table(*shared, _NAMING_SIZES, [length // 8, length] if length >= 400 else [length])

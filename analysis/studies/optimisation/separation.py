@@ -7,6 +7,7 @@ from itertools import cycle, groupby, permutations
 from typing import NamedTuple
 
 import numpy as np
+from scipy import stats
 from scipy.special import rel_entr
 
 from analysis.behaviour.episodes import NONE, best_on_offer
@@ -122,6 +123,16 @@ class Aim:
         best = list(best_on_offer(blank).values())
         accuracies = [[_accuracy(p.trials, own) for p, own in zip(cohort, cycle(best))] for cohort in cohorts]
         return Assessment(np.array(separations), np.array(accuracies))
+
+    def merit(self, assessment: Assessment) -> float:
+        """What the search maximises, in nats: the mean separation of the weakest pair.
+
+        For a parameter it is a harmonic mean. An estimate's variance goes as one over the separation, so a few players
+        who are measured very well do not make up for others who are measured badly.
+        """
+        if self.parameter:
+            return float(stats.hmean(1 + assessment.weakest.clip(min=0)) - 1)
+        return float(assessment.weakest.mean())
 
     @cached_property
     def spread(self) -> tuple[float, float]:
