@@ -49,7 +49,9 @@ def pareto_k(log_weights: Floats) -> float:
 def to_netcdf(chains: Mapping[str, Floats]) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "posterior.nc"
-        _arviz().from_dict(posterior=dict(chains)).to_netcdf(str(path))
+        draws = _arviz().from_dict(posterior=dict(chains))
+        del draws.posterior.attrs["created_at"]  # so that the same seed gives the same file
+        draws.to_netcdf(str(path))
         return path.read_bytes()
 
 

@@ -12,7 +12,7 @@ from analysis.fitting.population.mcmc import Chain
 from analysis.fitting.population.model import LOG_SD_SPREAD, TYPICAL_SD, UNLIKE, Structure
 from analysis.fitting.population.predictors import Predictors
 from analysis.fitting.population.proposals import surround
-from analysis.fitting.posterior import summarise
+from analysis.fitting.posterior import summarise, to_netcdf
 from analysis.fitting.workers import Workers
 from analysis.models.selection import select_for
 from neig_common.tables import as_table
@@ -52,6 +52,11 @@ def test_candidates_follow_the_stated_density_and_none_is_special(steps):
         return np.linalg.norm(candidates[:, 0] - candidates[:, 1], axis=1)
 
     assert stats.ks_2samp(distances([0, 1, 2]), distances([1, 0, 2])).pvalue > 0.001
+
+
+def test_the_same_draws_give_the_same_file():
+    draws = {"beta": np.random.default_rng(0).normal(size=(4, 50))}
+    assert to_netcdf(draws) == to_netcdf(draws)
 
 
 def test_the_chain_finds_a_posterior_known_by_quadrature():
