@@ -25,7 +25,7 @@ _PEOPLE_PER_TRIAL = 0.1
 
 
 def needs_twins(maker: Curves) -> bool:
-    """Whether the bias could matter. It is larger one step ahead than in replays."""
+    """One-step-ahead curves always do, and replays only where people are many for the length of a session."""
     n_people = len(maker.cohort)
     n_trials = np.median([trials.n_scored for trials in maker.cohort.values()])
     return n_people >= MIN_GROUP and (not maker.can_replay or bool(n_people > _PEOPLE_PER_TRIAL * n_trials))

@@ -24,10 +24,8 @@ CohortLikelihood = Callable[[Floats], Floats]
 
 _MOVES = 0.6  # the share of rounds in which a person should move
 _FIRST_STEP = 0.5
-_STEPS = (
-    0.03,
-    1.5,
-)  # the least and the most. From 1 on a draw is fresh, and one bad round does not end that.
+# The least and the most. From 1 on a draw is fresh, and the room above keeps one bad round from ending that.
+_STEPS = (0.03, 1.5)
 _UNLIKE_SHARES = (1 / BLOCK, 0.75)  # the least and the most of a person's candidates
 _TRUST = 2.0  # rounds that a guide's present shape weighs, against a stretch's draws
 

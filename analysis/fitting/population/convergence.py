@@ -23,7 +23,7 @@ N_CHAINS = 4
 MAX_R_HAT = 1.01
 MIN_ESS = 400
 MAX_ROUNDS = 64_000
-_TEACHING_ROUNDS = 250
+_TEACHING_ROUNDS = 250  # whose draws only shape the chains' proposals
 _FIRST_ROUNDS = 500
 _PATIENCE = 8_000  # rounds, after which chains that mix far too slowly are given up
 

@@ -26,9 +26,8 @@ from neig_common.seeds import generator
 from schedules.task import Task
 
 _HASTY = 0.25  # the length of the rival's search, while designs are only compared
-_LEAST_PROBABILITY = (
-    1e-4  # or a rival with no lapses would pay without limit for a choice that was never made
-)
+# Without a floor, a rival with no lapses would pay without limit for a choice that was never made.
+_LEAST_PROBABILITY = 1e-4
 _PLAYED_PER_FITTED = 6  # accuracy needs no fit, and a design near its limit needs it exactly
 
 
