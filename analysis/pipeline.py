@@ -207,7 +207,7 @@ class Results:
     def curves(self) -> pd.DataFrame:
         shared = (self.plan.replays, self.fitter.settings.seed)
         jobs = [(self.curve_maker, c, self.estimates(name), *shared) for name, c in self.candidates.items()]
-        by_model = self.fitter.workers.map(Curves.of_model, jobs[::-1], "Replaying")[::-1]  # costliest first
+        by_model = self.fitter.workers.map(Curves.of_model, jobs, "Replaying")
         return pd.concat([self.curve_maker.of_people(), *by_model], ignore_index=True)
 
     @cached_property

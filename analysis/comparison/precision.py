@@ -9,7 +9,7 @@ from analysis.comparison.verdict import gap_errors, is_strong, judge_gaps
 from analysis.data.trials import Trials
 from analysis.fitting.cohort import MIN_GROUP, Fitter
 from analysis.fitting.population.evidence.levels import LEVELS, Weighed, weigh
-from analysis.models.selection import Candidate
+from analysis.models.selection import Candidate, nesting
 from neig_common.arrays import Bools, Floats, Ints
 
 _DOUBT = 2.0  # standard errors by which a gap might move
@@ -22,7 +22,7 @@ def weigh_as_needed(
     """Each model's evidence, by name, refined until `too_coarse` has no doubts. Empty for too small a cohort."""
     if len(cohort) < MIN_GROUP:
         return {}
-    contains = np.array([[one.contains(other) for other in candidates] for one in candidates])
+    contains = nesting(candidates)
     weighed: dict[str, Weighed] = {}
     wanted = dict.fromkeys(candidates, 0)
     while wanted:

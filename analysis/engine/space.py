@@ -18,6 +18,7 @@ from neig_common.errors import NeigError
 
 Overrides = Mapping[str, float | None]  # a value fixes a parameter; None frees it
 LEVEL_CORRELATION = 0.7  # between a simulated player's values of one parameter
+_ORIGIN, _WIDTH, _LOW, _HIGH, _IS_LOG = range(5)  # the columns of `Space.scales`
 
 
 class Space:
@@ -65,7 +66,8 @@ class Space:
         self.log = np.array([p.log for p in self.parameters])
         self.origin = self._searched(self.low)
         self.width = self._searched(self.high) - self.origin
-        self._scales = np.array([self.origin, self.width, self.low, self.high])
+        # For compiled code: a row for each free parameter, which `value_at` takes.
+        self.scales = np.column_stack([self.origin, self.width, self.low, self.high, self.log])[self.free]
 
     def cells(self, trials: Trials) -> Ints:
         cells = np.zeros(len(trials), np.int64)
@@ -89,7 +91,7 @@ class Space:
         vectors = np.empty((*unit.shape[:-1], len(self.parameters)))
         rows = vectors.reshape(-1, len(self.parameters))
         shares = np.ascontiguousarray(unit, float).reshape(len(rows), len(self.free))
-        _kernel()(shares, self.defaults, self.free, self._scales, self.log, rows)
+        _kernel()(shares, self.defaults, self.free, self.scales, rows)
         return vectors
 
     def to_unit(self, vectors: Floats) -> Floats:
@@ -164,19 +166,21 @@ def _kernel() -> Function:
     return compile_kernel(_write_vectors, {})
 
 
+def value_at(share: float, scale: Floats) -> float:
+    """The value that lies this share of the way through a range. `scale` is a row of `Space.scales`."""
+    searched = scale[_ORIGIN] + scale[_WIDTH] * share
+    value = exp(searched) if scale[_IS_LOG] else searched
+    return float(min(max(value, scale[_LOW]), scale[_HIGH]))
+
+
 @never_allocates
-def _write_vectors(
-    shares: Floats, defaults: Floats, free: Ints, scales: Floats, is_log: Bools, vectors: Floats
-) -> None:
+def _write_vectors(shares: Floats, defaults: Floats, free: Ints, scales: Floats, vectors: Floats) -> None:
     for place in range(len(defaults)):
         for row in range(len(vectors)):
             vectors[row, place] = defaults[place]
     for j in range(len(free)):
-        place = free[j]
-        origin, width, low, high = scales[:, place]
         for row in range(len(vectors)):
-            value = origin + width * shares[row, j]
-            vectors[row, place] = min(max(exp(value) if is_log[place] else value, low), high)
+            vectors[row, free[j]] = value_at(shares[row, j], scales[j])
 
 
 def _record(parameters: Sequence[Parameter]) -> np.dtype:

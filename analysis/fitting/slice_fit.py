@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
-from analysis.engine.lanes import exp
 from analysis.engine.likelihood import Likelihood
 from analysis.engine.scoring_loop import score_vectors
+from analysis.engine.space import value_at
 from analysis.fitting.search.restarts import Maximum
 from analysis.fitting.slice_sampler import sample_chains
 from neig_common.arrays import Floats
@@ -24,8 +24,8 @@ def sample_and_climb(
     space = likelihood.learner.space
     n_tries = max(1, likelihood.learner.width // N_CHAINS)
     n_rows = N_CHAINS * n_tries
-    scales = (space.free, space.origin, space.width, space.log)
-    context = (scales, np.tile(space.defaults, (1, n_rows, 1)), np.zeros(n_rows, np.int64), likelihood.arrays)
+    vectors = np.tile(space.defaults, (1, n_rows, 1))
+    context = (space.free, space.scales, vectors, np.zeros(n_rows, np.int64), likelihood.arrays)
     samples = np.empty((N_CHAINS, n_samples, len(space.free)))
     log_likelihoods = np.empty((N_CHAINS, n_samples))
     starts = rng.random((N_CHAINS, len(space.free)))
@@ -39,11 +39,10 @@ def sample_and_climb(
 
 def _log_likelihoods_at(points: Floats, context: Any, out: Floats) -> None:
     """The prior is flat on the unit cube."""
-    (free, origin, width, is_log), vectors, people, arrays = context
+    free, scales, vectors, people, arrays = context
     for row in range(len(points)):
         for j in range(len(free)):
-            value = origin[free[j]] + width[free[j]] * points[row, j]
-            vectors[0, row, free[j]] = exp(value) if is_log[free[j]] else value
+            vectors[0, row, free[j]] = value_at(points[row, j], scales[j])
     score_vectors(vectors, people[: len(points)], arrays, out)
     for row in range(len(points)):
         if math.isnan(out[row]):

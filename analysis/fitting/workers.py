@@ -56,6 +56,9 @@ class Workers:
         if not arguments:
             return
         jobs = [_Job(position, function, args) for position, args in enumerate(arguments)]
+        # Models are listed from simple to elaborate, and sessions from short to long. So going backward leaves no
+        # core idle at the end.
+        jobs.reverse()
         run = self._on_cluster if self.scheduler else self._on_cores
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         with Progress(*columns, console=Console(stderr=True), disable=not self.progress) as bar:

@@ -18,6 +18,7 @@ from analysis.models.built_in import BUILT_IN
 from analysis.models.custom.checks import check_levels, check_model
 from analysis.models.custom.loading import LabModel, explaining, read_models
 from analysis.responses.softmax import SOFTMAX
+from neig_common.arrays import Bools
 from neig_common.errors import NeigError, suggest
 from neig_common.tables import column_name
 
@@ -164,6 +165,11 @@ def select_model(
     design: Design, wanted: Wanted, settings: ParameterSettings | None = None, varied: Varied | None = None
 ) -> Candidate:
     return select_models(design, [wanted], settings, varied).only()
+
+
+def nesting(candidates: Sequence[Candidate]) -> Bools:
+    """A square matrix, true where the row's model contains the column's."""
+    return np.array([[one.contains(other) for other in candidates] for one in candidates])
 
 
 def addressed_to(candidate: Candidate, keys: Iterable[str]) -> dict[str, str]:

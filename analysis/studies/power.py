@@ -6,6 +6,7 @@ drawn from that pool with replacement. Each study estimates its own populations,
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,7 @@ from analysis.fitting.population.evidence.cohort import (
 )
 from analysis.fitting.population.evidence.draws import Population
 from analysis.fitting.population.evidence.em import Cohort
-from analysis.models.selection import Candidate
+from analysis.models.selection import Candidate, nesting
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import Player
 from neig_common.arrays import Bools, Floats, Ints
@@ -95,15 +96,14 @@ def power_table(
             truth, candidates, source.players(truth, blank, seed, pool_size), lengths, fitter
         )
     ]
-    # The longest first, so that no core is left idle at the end.
-    wanted = [(cell, c) for cell in cells for c in cell.compared if criterion == "evidence"][::-1]
+    wanted = [(cell, c) for cell in cells for c in cell.compared if criterion == "evidence"]
     arguments = [(c, cell.cohort, cell.estimates(c), seed) for cell, c in wanted]
-    evidence = fitter.workers.map(_stored_evidence, arguments, "Weighing evidence")
+    evidence = iter(fitter.workers.map(_stored_evidence, arguments, "Weighing evidence"))
 
     rows = []
     jobs = []
     for cell in cells:
-        pool = cell.pool([evidence.pop() for _ in cell.compared] if evidence else [])
+        pool = cell.pool(list(islice(evidence, len(cell.compared))))
         for n in participants:
             rows.append({"true_model": cell.truth.name, "trials": cell.length, "participants": n})
             jobs.append((pool, n, generator(seed, "power", cell.truth.name, cell.length, n)))
@@ -126,8 +126,7 @@ class _Cell(NamedTuple):
     def pool(self, evidence: list[StoredEvidence]) -> Pool:
         names = [candidate.name for candidate in self.compared]
         bic = np.column_stack([self.fits["bic"][self.fits["model"] == name] for name in names])
-        contains = np.array([[one.contains(other) for other in self.compared] for one in self.compared])
-        return Pool(names.index(self.truth.name), -bic / 2, evidence, contains)
+        return Pool(names.index(self.truth.name), -bic / 2, evidence, nesting(self.compared))
 
 
 def _fitted_cells(

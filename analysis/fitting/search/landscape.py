@@ -8,6 +8,7 @@ import numpy as np
 from analysis.engine.compile import Function, compile_kernel, never_allocates
 from analysis.engine.lanes import exp
 from analysis.engine.likelihood import Likelihood
+from analysis.engine.space import value_at
 from neig_common.arrays import Bools, Floats, Ints
 
 # A coordinate's middle covers the parameter's range about evenly. Its ends come within 10⁻¹⁴ of the bounds on a log
@@ -25,7 +26,7 @@ class Landscape:
     def __init__(self, likelihood: Likelihood) -> None:
         self._likelihood = likelihood
         space = likelihood.learner.space
-        self._scales = (space.defaults, space.free, space.origin, space.width, space.log)
+        self._scales = (space.defaults, space.free, space.scales)
         # Moving along a cheap coordinate needs no new pass of the learner.
         self.is_cheap: Bools = ~likelihood.learner.is_read_by_pass[space.free]
         self.n_costly = int(np.count_nonzero(~self.is_cheap))
@@ -47,18 +48,15 @@ def _kernel() -> Function:
 
 
 @never_allocates
-def _write_vectors(
-    points: Floats, defaults: Floats, free: Ints, origin: Floats, width: Floats, is_log: Bools, out: Floats
-) -> None:
+def _write_vectors(points: Floats, defaults: Floats, free: Ints, scales: Floats, out: Floats) -> None:
     for variant in range(points.shape[0]):
         for row in range(points.shape[1]):
             for i in range(len(defaults)):
                 out[variant, row, i] = out[0, row, i] if variant else defaults[i]
             for j in range(len(free)):
                 if variant == 0 or points[variant, row, j] != points[0, row, j]:
-                    place = np.uint64(free[j])
-                    value = origin[place] + width[place] * _share_of_range(points[variant, row, j])
-                    out[variant, row, place] = exp(value) if is_log[place] else value
+                    share = _share_of_range(points[variant, row, j])
+                    out[variant, row, np.uint64(free[j])] = value_at(share, scales[j])
 
 
 def _share_of_range(coordinate: float) -> float:

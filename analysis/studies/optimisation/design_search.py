@@ -1,7 +1,9 @@
 """Search a space of tasks on a few players, choose among the best on more, and judge the choice on fresh ones."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -93,48 +95,44 @@ def _search(
     n_tried = 0
     with workers.one_bar("Searching") as (quiet, show):
         for generation in range(1, n_generations + 1):
-            tasks = [_task_or_fault(space, point) for point in strategy.draw(_MEMBERS)]
             players = derive_seed(seed, "search", generation)
-            original, *found = quiet.map(_try, [(aim, task, players) for task in (space.task, *tasks)], "")
-            if isinstance(original, str):
-                raise NeigError(f"'{space.task.name}' cannot be assessed: {original}")
-            costs = np.array([_search_cost(aim, design, original, tolerance) for design in found])
+            original = aim.accuracies(space.task, _SEARCH_PLAYERS, players)
+            tried = quiet.map(_try, [(space, point, aim, players) for point in strategy.draw(_MEMBERS)], "")
+            costs = np.array([_search_cost(aim, design, original, tolerance) for design in tried])
             strategy.update(costs)
 
-            possible = [tasks[k] for k in np.argsort(costs) if np.isfinite(costs[k])]
+            possible = [design.task for k in np.argsort(costs) if isinstance(design := tried[k], _Design)]
             n_tried += len(possible)
-            best = [task for task in possible[:_BEST_MEMBERS] if isinstance(task, Task)] or best
-            if possible and isinstance(centre := _task_or_fault(space, strategy.centre), Task):
-                centres.append(centre)
+            if possible:
+                best = possible[:_BEST_MEMBERS]
+                with suppress(NeigError):  # between possible designs there may lie an impossible one
+                    centres.append(space.task_at(strategy.centre))
             show(generation / n_generations, f"generation {generation} of {n_generations}")
     if not n_tried:
-        raise NeigError(f"None of the designs tried is possible. One of them: {found[0]}")
+        raise NeigError(f"None of the designs tried is possible. One of them: {tried[0]}")
     return [*centres[-_CENTRES:], *best], n_tried
 
 
-def _task_or_fault(space: TaskSpace, point: Floats) -> Task | str:
+class _Design(NamedTuple):
+    task: Task
+    assessment: Assessment
+
+
+def _try(space: TaskSpace, point: Floats, aim: Aim, seed: int) -> _Design | NeigError:
+    """The design at a point, or else why it is impossible."""
     try:
-        return space.task_at(point)
+        task = space.task_at(point)
+        return _Design(task, aim.assess(task, _SEARCH_PLAYERS, seed, False))
     except NeigError as error:
-        return str(error)
+        return error
 
 
-def _try(aim: Aim, task: Task | str, seed: int) -> Assessment | str:
-    """Or else why the design is impossible."""
-    if isinstance(task, str):
-        return task
-    try:
-        return aim.assess(task, _SEARCH_PLAYERS, seed, False)
-    except NeigError as error:
-        return str(error)
-
-
-def _search_cost(aim: Aim, design: Assessment | str, original: Assessment, tolerance: float) -> float:
+def _search_cost(aim: Aim, design: _Design | NeigError, original_accuracies: Floats, tolerance: float) -> float:
     """The best designs lie at the limit on accuracy, and a wall there would hide them. So passing it only costs."""
-    if isinstance(design, str):
+    if isinstance(design, NeigError):
         return np.inf
-    separation = aim.merit(design)
-    shift = float((design.accuracies - original.accuracies).mean())
+    separation = aim.merit(design.assessment)
+    shift = float((design.assessment.accuracies - original_accuracies).mean())
     excess = max(abs(shift) - (1 - _HEADROOM) * tolerance, 0.0)
     return _PENALTY * excess * max(abs(separation), 1.0) - separation
 

@@ -102,11 +102,7 @@ class Aim:
         Unless `thorough`, the players share a schedule, and their separations are only estimated.
         """
         blank, candidates = self.on(task, count if thorough else 1, seed)
-        cohorts = [
-            self.source.players(candidate, blank, seed, _PLAYED_PER_FITTED * count)
-            for candidate in candidates
-            if not candidate.stands_in_for
-        ]
+        cohorts = self._cohorts(candidates, blank, count, seed)
         if min(player.trials.n_scored for player in cohorts[0]) < MIN_SCORED:
             raise NeigError(f"fewer than {MIN_SCORED} trials offer a choice.")
 
@@ -119,9 +115,12 @@ class Aim:
                 for player in cohorts[true][:count]
             ]
             separations += list(np.transpose(by_player))
-        best = list(best_on_offer(blank).values())
-        accuracies = [[_accuracy(p.trials, own) for p, own in zip(cohort, cycle(best))] for cohort in cohorts]
-        return Assessment(np.array(separations), np.array(accuracies))
+        return Assessment(np.array(separations), _accuracies(cohorts, blank))
+
+    def accuracies(self, task: Task, count: int, seed: int) -> Floats:
+        """Those of an assessment that is not thorough, without its fits."""
+        blank, candidates = self.on(task, 1, seed)
+        return _accuracies(self._cohorts(candidates, blank, count, seed), blank)
 
     def merit(self, assessment: Assessment) -> float:
         """What the search maximises, in nats: the mean separation of the weakest pair.
@@ -142,6 +141,14 @@ class Aim:
         if min(values) == max(values):
             raise NeigError(f"Every player has the same {name}. Give it a --range.")
         return min(values), max(values)
+
+    def _cohorts(self, candidates: Sequence[Candidate], blank: Dataset, count: int, seed: int) -> list[list[Player]]:
+        """The players of each model that may be the true one. The first `count` are the ones to fit."""
+        return [
+            self.source.players(candidate, blank, seed, _PLAYED_PER_FITTED * count)
+            for candidate in candidates
+            if not candidate.stands_in_for
+        ]
 
     def _rival(self, candidate: Candidate, player: Player) -> Candidate:
         """The wrong value lies half of the players' range from the true one, toward its middle."""
@@ -179,6 +186,13 @@ def _fit(model: Candidate, player: Player, seed: int, is_hasty: bool = False) ->
     likelihood = Likelihood(model.learner, player.trials)
     rng = generator(seed, player.name)
     return search(likelihood, rng, thorough=False, length=_HASTY) if is_hasty else search(likelihood, rng)
+
+
+def _accuracies(cohorts: Sequence[Sequence[Player]], blank: Dataset) -> Floats:
+    schedules = list(best_on_offer(blank).values())
+    return np.array(
+        [[_accuracy(p.trials, best) for p, best in zip(cohort, cycle(schedules))] for cohort in cohorts]
+    )
 
 
 def _accuracy(trials: Trials, best: Ints) -> float:

@@ -73,8 +73,7 @@ def weigh(
     store, seed, mark = Store(fitter.folder), fitter.settings.seed, cohort_mark(cohort)
     jobs = {}
     keys: dict[Candidate, list[str]] = {}
-    # Models are listed from simple to elaborate, so going backward leaves no core idle at the end.
-    for candidate in reversed(list(levels)):
+    for candidate in levels:
         by_person = estimates_of(fits, candidate)
         estimates = np.array([by_person[name] for name in cohort])
         effort, n_runs = LEVELS[levels[candidate]]
