@@ -1,7 +1,7 @@
 """Everything that `neig fit` works out, in one place for the report and for scripts."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import pandas as pd
@@ -10,7 +10,7 @@ from analysis.behaviour.curves import Curves
 from analysis.behaviour.falsification import Falsification, falsify
 from analysis.behaviour.quality import exclusions, quality_table
 from analysis.behaviour.twins import needs_twins, twin_curves
-from analysis.comparison.extra_parts import ExtraPart, assess_extra_part
+from analysis.comparison.extra_parts import ExtraPart, Gain, assess_extra_part
 from analysis.comparison.finding import (
     explain_extra_part,
     explain_pinning,
@@ -19,14 +19,14 @@ from analysis.comparison.finding import (
     name_unlike,
     state_finding,
 )
-from analysis.comparison.learning import Learning, assess_learning
+from analysis.comparison.learning import RANDOM, Learning, assess_learning
 from analysis.comparison.pinning import assess_pinning
 from analysis.comparison.precision import weigh_as_needed
 from analysis.comparison.ranking import Comparison, Criterion, check_criterion, compare_models
 from analysis.comparison.sensitivity import ruling_sensitivity
 from analysis.data.dataset import Dataset
 from analysis.data.trials import Trials
-from analysis.fitting.cohort import MIN_GROUP, MIN_SCORED, CohortFit, Fitter
+from analysis.fitting.cohort import MIN_GROUP, CohortFit, Fitter, too_short
 from analysis.fitting.estimates import Estimate, estimates_of
 from analysis.fitting.population.effects import find_contrast
 from analysis.fitting.population.evidence.levels import Weighed, weigh, with_evidence
@@ -36,7 +36,8 @@ from analysis.fitting.population.predictors import Predictors
 from analysis.fitting.posterior import to_netcdf
 from analysis.fitting.prediction import early_trials, holdout_scores
 from analysis.fitting.trialwise import trialwise_table
-from analysis.models.selection import Candidate, Selection
+from analysis.models.selection import Candidate, Selection, ready_for
+from analysis.responses.softmax import SOFTMAX
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError
 
@@ -77,8 +78,9 @@ class Results:
         self.excluded: Mapping[str, str] = exclusions(self.quality, plan.exclude, plan.exclude_if)
         check_criterion(plan.criterion)
         check_contrasts(plan.contrasts, self.selection.candidates)
-        too_short = [name for name, trials in self.dataset.trials.items() if trials.n_scored < MIN_SCORED]
-        kept = self.dataset.without({*self.excluded, *too_short})
+        kept = self.dataset.without(
+            {*self.excluded, *too_short(self.dataset.trials, self.selection.candidates)}
+        )
         has_levels = (
             plan.pools_levels and bool(self.dataset.design.levels) and len(kept.participants) >= MIN_GROUP
         )
@@ -153,6 +155,8 @@ class Results:
     @cached_property
     def learning(self) -> Learning:
         best = self.candidates[self.comparison.winner]
+        if self.dataset.is_timed or self.dataset.design.biases:
+            return self._learning_beyond_choices(best)
 
         def weigh_best(cohort: Mapping[str, Trials]) -> Weighed:
             return weigh({best: 1}, cohort, self.fits, self.fitter)[best.name]
@@ -201,7 +205,7 @@ class Results:
 
     @cached_property
     def curve_maker(self) -> Curves:
-        return Curves(self.included)
+        return Curves(self.included, self.fitter.settings.seed)
 
     @cached_property
     def curves(self) -> pd.DataFrame:
@@ -304,6 +308,32 @@ class Results:
             if self.plan.criterion == "evidence"
             else {}
         )
+
+    def _learning_beyond_choices(self, best: Candidate) -> Learning:
+        """The players with habits have no times and no biases, so the best model meets them without its own.
+
+        It must then beat `random` with the times and the biases, or those alone might explain its lead.
+        """
+        design = replace(best.design, biases=())
+        plain = replace(
+            best, design=design, response=SOFTMAX.name if self.dataset.is_timed else best.response
+        )
+        choices = ready_for(replace(self.included, design=design), [plain])
+        found = Results(
+            choices, Selection([plain]), self.fitter, Plan(criterion="bic", pools_levels=False)
+        ).learning
+        is_shown = found.in_the_group and (not isinstance(best.response, str) or self._beats_random(best))
+        return replace(found, in_the_group=is_shown, lead=None)
+
+    def _beats_random(self, best: Candidate) -> bool:
+        if best.model == RANDOM:
+            return False
+        cohort, fits = self.included.trials, self.fits
+        if not (self.evidence and RANDOM in self.candidates):
+            pair = [best, replace(best, name=RANDOM, model=RANDOM)]
+            fits = self.fitter.fit(cohort, pair, "Refitting").table
+            fits = with_evidence(fits, cohort, weigh_as_needed(pair, cohort, fits, self.fitter))
+        return Gain.of(best.name, RANDOM, fits, "evidence" if len(cohort) >= MIN_GROUP else "bic").is_clear
 
     def _extra_part(self, larger: Candidate) -> ExtraPart | None:
         """What it adds to the best-ranked model that it contains."""

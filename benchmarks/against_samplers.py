@@ -3,8 +3,12 @@
 The model is `nrl`, and the measure is the least bulk ESS of the population's means. The peers get a plain normal
 population, which is easier than ours, and their default four chains of 1,000 + 1,000 draws.
 
+With `stan-diffusion` the model is `rl` with a diffusion. Stan's default run would take hours, so it makes two
+short chains from the separate estimates, and its warm-up is not counted. Ours is.
+
     uv run --with numpyro python benchmarks/against_samplers.py lee2023.csv numpyro
     uv run --with cmdstanpy python benchmarks/against_samplers.py lee2023.csv stan
+    uv run --with cmdstanpy python benchmarks/against_samplers.py lee2023.csv stan-diffusion
 
 Stan needs CmdStan, which conda-forge has, with CMDSTAN naming its folder.
 """
@@ -13,20 +17,24 @@ import argparse
 import os
 import tempfile
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 import arviz
 import numpy as np
+import pandas as pd
 from scipy.special import ndtr
 
 from analysis.data.readers.hints import Hints
 from analysis.data.readers.load import load_dataset
 from analysis.data.trials import Trials
 from analysis.fitting.cohort import Fitter
+from analysis.fitting.estimates import estimates_of
 from analysis.fitting.population.convergence import sample_population
 from analysis.fitting.population.predictors import Predictors
 from analysis.fitting.workers import Workers
-from analysis.models.selection import Candidate, select_model
+from analysis.models.responding import Responding
+from analysis.models.selection import Candidate, select_for
 from neig_common.arrays import Floats
 
 N_SEEDS = 5  # of our chains, which stop as soon as they converge
@@ -61,15 +69,50 @@ model {
 }
 """
 
+# rl from 0, with the parameters in our order: beta, lapse, repetition, threshold, nondecision, learning_rate.
+STAN_DIFFUSION = """
+data {
+  int N; int T; real span;
+  array[N, T] int choice; array[N, T] real reward; array[N, T] real rt; array[N, T] int first;
+}
+parameters { vector[6] mu; vector<lower=0>[6] sigma; matrix[6, N] x; }
+model {
+  mu ~ std_normal(); sigma ~ lognormal(log(0.25), 0.8);
+  for (n in 1:N) {
+    x[:, n] ~ normal(mu, sigma);
+    vector[6] u = Phi(x[:, n]);
+    real beta = 0.01 * pow(1e5, u[1]) / span;
+    real repetition = 10 * u[3] - 5;
+    real threshold = 0.2 * pow(30, u[4]);
+    real nondecision = 1.5 * u[5];
+    real log_lapse = log(u[2]); real log_decides = log1m(u[2]);
+    array[2] real q; int last;
+    for (t in 1:T) {
+      int k = choice[n, t];
+      if (first[n, t]) { q = {0.0, 0.0}; last = 0; }
+      real as_lapse = log_lapse - (log(2) + 2 * log1p(rt[n, t]));
+      if (rt[n, t] > nondecision) {
+        real lead = beta * (q[k] - q[3 - k]) + repetition * ((last == k) - (last == 3 - k));
+        target += log_sum_exp(
+          as_lapse, log_decides + wiener_lpdf(rt[n, t] | threshold, nondecision, 0.5, lead / threshold));
+      } else {
+        target += as_lapse;
+      }
+      q[k] += u[6] * (reward[n, t] - q[k]);
+      last = k;
+    }
+  }
+}
+"""
+
 
 def processor_time() -> float:
     return sum(os.times()[:4])
 
 
-def ours(nrl: Candidate, cohort: Mapping[str, Trials]) -> list[Run]:
-    space = nrl.learner.space
-    workers = Workers(1)
-    arguments = (nrl, cohort, Fitter(workers=workers).fit(cohort, [nrl]).table, workers)
+def ours(model: Candidate, cohort: Mapping[str, Trials], fits: pd.DataFrame) -> list[Run]:
+    space = model.learner.space
+    arguments = (model, cohort, fits, Workers(1))
     sample_population(*arguments, 0, Predictors.none(len(cohort)), max_rounds=100)  # compile
     runs = []
     for seed in range(1, 1 + N_SEEDS):
@@ -95,6 +138,28 @@ def stan(columns: Columns) -> Run:
         start = processor_time()
         fit = model.sample(sizes | columns, seed=1, inits=0.3, show_progress=False)
         return fit.stan_variable("mu").reshape(4, -1, 4), processor_time() - start
+
+
+def stan_diffusion(columns: Columns, span: float, estimates: Floats) -> Run:
+    """Centred, since times pin most of a person's parameters down. `estimates` are on the probit scale."""
+    from cmdstanpy import CmdStanModel
+
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "rl.stan"
+        file.write_text(STAN_DIFFUSION)
+        model = CmdStanModel(stan_file=file, stanc_options={"O1": True})
+        data = dict(zip("NT", columns["rt"].shape, strict=True)) | columns | {"span": span}
+        centre = np.median(estimates, axis=0)
+        people = centre + 0.7 * (estimates - centre)
+        inits = {"mu": centre, "sigma": people.std(axis=0), "x": people.T}
+        fit = model.sample(
+            data, 2, seed=1, inits=inits, iter_warmup=200, iter_sampling=300, show_progress=False
+        )
+        print(
+            f"{fit.divergences.sum()} divergences, {fit.method_variables()['n_leapfrog__'].mean():.0f} steps a draw"
+        )
+        means = fit.stan_variable("mu").reshape(2, -1, 6)
+        return means, sum(chain["sampling"] for chain in fit.time)
 
 
 def numpyro(columns: Columns) -> Run:
@@ -145,19 +210,37 @@ def main() -> None:
     peers = {"numpyro": numpyro, "stan": stan}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", type=Path)
-    parser.add_argument("peer", choices=peers)
+    parser.add_argument("peer", choices=[*peers, "stan-diffusion"])
     parser.add_argument("--people", type=int, default=30)
     args = parser.parse_args()
-    data = load_dataset([args.table], Hints(rewards="1:99"))
+    is_timed = args.peer == "stan-diffusion"
+    data, selection = select_for(
+        load_dataset([args.table], Hints(rewards="1:99")),
+        ["rl" if is_timed else "nrl"],
+        responding=Responding("diffusion" if is_timed else None),
+    )
+    model, scale = selection.only(), data.design.rewards
     cohort = dict(list(data.trials.items())[: args.people])
-    scale = data.design.rewards
-    columns = {
-        "side": np.array([1 - 2 * trials.choices for trials in cohort.values()]),
-        "gain": np.array([(trials.rewards - scale.mid) / scale.span for trials in cohort.values()]),
-        "first": np.array([np.diff(trials.games, prepend=-1) for trials in cohort.values()]),
-    }
-    our_speed = speed("neig", ours(select_model(data.design, "nrl"), cohort))
-    their_speed = speed(args.peer, [peers[args.peer](columns)])
+    fits = Fitter(workers=Workers(1)).fit(cohort, [model]).table
+    choices, rewards = (
+        np.array([getattr(own, name) for own in cohort.values()]) for name in ("choices", "rewards")
+    )
+    columns = {"first": np.array([np.diff(trials.games, prepend=-1) for trials in cohort.values()])}
+    if is_timed:
+        columns |= {
+            "choice": choices + 1,
+            "reward": rewards,
+            "rt": np.array([own.times for own in cohort.values()]),
+        }
+        estimates = model.learner.space.to_probit(
+            np.array(list(estimates_of(fits, model).values())), margin=0.02
+        )
+        peer = partial(stan_diffusion, span=scale.span, estimates=estimates)
+    else:
+        columns |= {"side": 1 - 2 * choices, "gain": (rewards - scale.mid) / scale.span}
+        peer = peers[args.peer]
+    our_speed = speed("neig", ours(model, cohort, fits))
+    their_speed = speed(args.peer, [peer(columns)])
     print(
         f"{our_speed:.0f} effective samples a second against {their_speed:.1f}: {our_speed / their_speed:.1f}×"
     )

@@ -25,7 +25,8 @@ def one_cohort(true: str, rival: str, n_players: int, n_trials: int, seed: int) 
         dataset, roles=dataset.roles - {f"reward_{option}" for option in blank.design.options}
     )
     fitted = Fitter(workers=Workers(1)).fit(dataset.trials, selection.candidates)
-    for curves, own in (("replayed", dataset), ("one step ahead", chosen_only)):
+    nameless = replace(chosen_only, table=chosen_only.table.assign(best=""))
+    for curves, own in (("replayed", dataset), ("imputed", chosen_only), ("one step ahead", nameless)):
         results = Results(own, selection, Fitter(workers=Workers(1)), Plan(replays=30))
         results.fitted, results.all_fits = fitted, fitted.table
         rejected = {

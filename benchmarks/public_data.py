@@ -3,6 +3,7 @@
 The evidence needs the separate fits only as starting points, so they get one round of the search.
 
     python benchmarks/public_data.py FOLDER --out rankings
+    python benchmarks/public_data.py FOLDER --out with_times --response diffusion --only lee2023,hertz2018
 """
 
 import argparse
@@ -17,6 +18,7 @@ from analysis.data.readers.load import load_dataset
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.fit import FitSettings
 from analysis.fitting.workers import Workers
+from analysis.models.responding import Responding
 from analysis.models.selection import select_for, select_models
 from analysis.pipeline import Results
 from analysis.report.sections.comparison import ranking_figure
@@ -36,6 +38,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--out", type=Path, required=True, help="finished fits are kept here")
     parser.add_argument("--only", default=",".join(REWARDS))
+    parser.add_argument("--response")
     parser.add_argument("--jobs", type=int)
     args, columns = parser.parse_args(), {}
     for name in args.only.split(","):
@@ -47,14 +50,15 @@ def main() -> None:
             if not own.name.endswith(("_full", "_ev"))
         ]
         results = Results(
-            *select_for(dataset, models),
+            *select_for(dataset, models, responding=Responding(args.response)),
             Fitter(FitSettings(thorough=False), Workers(args.jobs), args.out / name),
         )
         fits = results.fits
         fits.to_csv(args.out / f"{name}.csv", index=False)
         found = neig.compare(fits)
         gaps = found.ranking.set_index("model")["delta_evidence"]
-        columns[name] = {"Players who ignore the rewards": f"{results.learning.lead.mean:.1f}"} | {
+        baseline = results.learning.lead.mean if results.learning.lead else None
+        columns[name] = {"Players who ignore the rewards": "" if baseline is None else f"{baseline:.1f}"} | {
             m: f"{gap:.1f}" if m in found.beaten else f"**{gap:.1f}**" for m, gap in gaps.items()
         }
         errors = fits.groupby("model")["log_evidence_error"].agg(np.linalg.norm) / len(dataset.participants)
@@ -64,7 +68,7 @@ def main() -> None:
             f"k > .7 in {(fits['pareto_k'] > 0.7).mean():.1%}",
         )
         print(*results.finding, sep="\n", flush=True)
-        ranking_figure(found, results.learning.lead.mean).savefig(args.out / f"{name}.png", dpi=110)
+        ranking_figure(found, baseline).savefig(args.out / f"{name}.png", dpi=110)
     for model, cells in pd.DataFrame(columns).fillna("").iterrows():
         print(f"| `{model}` | {' | '.join(cells)} |")
 

@@ -1,9 +1,9 @@
 from . import hgf, steps
 from .api import compare, curves, fit, load, plot, population, report, score, simulate, trialwise
 from .errors import NeigError
-from .modelling import Design, Model, Parameter
+from .modelling import Design, Model, Parameter, Response
 
 __all__ = [
-    "Design", "Model", "NeigError", "Parameter", "compare", "curves", "fit", "hgf", "load", "plot",
+    "Design", "Model", "NeigError", "Parameter", "Response", "compare", "curves", "fit", "hgf", "load", "plot",
     "population", "report", "score", "simulate", "steps", "trialwise",
 ]  # fmt: skip

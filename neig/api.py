@@ -20,7 +20,7 @@ from analysis.data.readers.load import dataset_from_frame, load_dataset
 from analysis.data.readers.loaded import from_frame, to_frame
 from analysis.data.readers.people_file import ID_COLUMNS, with_people
 from analysis.data.readers.summary import summarise
-from analysis.engine.model import Model
+from analysis.engine.model import CustomResponse, Model
 from analysis.fitting import estimates
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.fit import FitSettings, Method
@@ -28,11 +28,13 @@ from analysis.fitting.population.hierarchical import HierarchicalFit
 from analysis.fitting.trialwise import trialwise_table
 from analysis.fitting.workers import Workers
 from analysis.models.built_in import BUILT_IN
-from analysis.models.selection import ParameterSettings, Varied, Wanted, select_for
+from analysis.models.responding import Responding
+from analysis.models.selection import ParameterSettings, Priors, Selection, Varied, Wanted, select_for
 from analysis.pipeline import Plan, Results
 from analysis.report.curve_plots import overlay
 from analysis.report.fit_report import write_results
 from analysis.report.sections.comparison import ranking_figure
+from analysis.studies.own_trials import replayable, simulated_study
 from analysis.studies.players import PlayerSource, Ranges
 from analysis.studies.simulated_logs import simulated_log, true_parameters
 from analysis.studies.simulation import blank_cohort
@@ -45,6 +47,7 @@ from schedules.task_file import load_task
 PathLike = str | Path
 OneModel = PathLike | Model
 Models = OneModel | Iterable[OneModel] | Mapping[str, OneModel] | None
+OneResponse = PathLike | CustomResponse | None
 Names = str | float | Iterable[str | float] | None
 
 
@@ -118,22 +121,29 @@ def load(
 
 @in_python_terms
 def simulate(
-    task: PathLike,
+    task: PathLike | pd.DataFrame,
     model: OneModel,
-    participants: int = 25,
+    participants: int | None = None,
     *,
     seed: int = 0,
     parameters: ParameterSettings | None = None,
     ranges: Ranges | None = None,
     vary: Varied | None = None,
     effects: Mapping[str, float] | None = None,
+    response: OneResponse = None,
+    deadline: float | None = None,
+    biases: Names = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Let a model play a task.
+    """Let a model play a task, or a study's own trials.
 
     Parameters
     ----------
-    task, model
+    task
+        A built-in name or a file; or trials from `load`, whose participants' places the players take in turn.
+    model
         A built-in name or a file; or a `Model`.
+    participants
+        By default 25, or as many as the trials have.
     parameters, ranges
         Fixed values, and (low, high) ranges to draw from. The others are drawn from their typical ranges.
     vary
@@ -141,19 +151,34 @@ def simulate(
     effects
         Shifts on the probit scale, as in {"learning_rate:age": 0.3}: per SD of a made-up score, or for
         the column "group", in the second of two groups.
+    response, deadline, biases
+        As for `fit`. With times, a player misses when they are late.
 
     Returns
     -------
     The simulated trials, and each player's true parameters.
     """
-    loaded, source = load_task(task), PlayerSource(ranges or {}, None, effects or {})
-    blank = source.with_columns(blank_cohort(loaded, participants, seed), seed)
-    blank, selection = select_for(blank, _wanted(model), parameters, vary)
+    if participants is not None and participants < 1:
+        raise NeigError(f"`participants` must be at least 1, not {participants}.")
+    source = PlayerSource(ranges or {}, None, effects or {})
+    responding = Responding(response, deadline, _names(biases), to_play=True)
+    if isinstance(task, pd.DataFrame):
+        blank, played_task = _dataset(task), None
+    else:
+        played_task = responding.timing(load_task(task))
+        blank = blank_cohort(played_task, participants or 25, seed)
+    blank, selection = select_for(
+        source.with_columns(blank, seed), _wanted(model), parameters, vary, responding
+    )
+    blank, how_imputed = replayable(blank, seed)
+    _warn(filter(None, [how_imputed]))
     source.check(selection.candidates)
-    players = source.players(selection.only(), blank, seed)
-    return to_frame(
-        dataset_from_frame(simulated_log(blank, players, loaded), Hints(loaded))
-    ), true_parameters(players)
+    players = source.players(selection.only(), blank, seed, participants)
+    if played_task is None:
+        dataset = simulated_study(blank, players)
+    else:
+        dataset = dataset_from_frame(simulated_log(blank, players, played_task), Hints(played_task))
+    return to_frame(dataset), true_parameters(players)
 
 
 @in_python_terms
@@ -163,6 +188,10 @@ def fit(
     *,
     parameters: ParameterSettings | None = None,
     vary: Varied | None = None,
+    response: OneResponse = None,
+    deadline: float | None = None,
+    biases: Names = None,
+    priors: Priors | None = None,
     method: Method = "search",
     criterion: Criterion = "evidence",
     seed: int = 0,
@@ -183,6 +212,14 @@ def fit(
         Fixes or frees some, as in {"lapse": 0, "plain.repetition": 0, "rl.initial_value": "free"}.
     vary
         The column that each of some parameters follows, as in {"learning_rate": "condition"}.
+    response
+        "softmax", the default; "diffusion" or "race", which score reaction times too; or a file or a `Response`.
+    deadline
+        In seconds, for a response with times. A free trial that was missed is then scored as late.
+    biases
+        Each adds a parameter: "side", "option:A", or NAME for the columns NAME_A, NAME_B, …
+    priors
+        The search then maximises the posterior, as with {"beta": "gamma(1.2, 500)"} or one of SciPy's distributions.
     criterion
         With "bic", the held-out evidence is not computed, which saves its time.
     jobs, scheduler
@@ -195,9 +232,9 @@ def fit(
     The table of fits.csv.
     """
     fitter = Fitter(FitSettings(method, seed), Workers(jobs, scheduler), None if out is None else Path(out))
-    results = _results(
-        _dataset(trials), models, parameters, vary, fitter, Plan(criterion=criterion, pools_levels=False)
-    )
+    responding = Responding(response, deadline, _names(biases))
+    dataset, selection = select_for(_dataset(trials), _wanted(models), parameters, vary, responding, priors)
+    results = _results(dataset, selection, fitter, Plan(criterion=criterion, pools_levels=False))
     if out is not None:
         write_results(results, Path(out), report=False)
     _warn(
@@ -213,6 +250,9 @@ def population(
     *,
     parameters: ParameterSettings | None = None,
     vary: Varied | None = None,
+    response: OneResponse = None,
+    deadline: float | None = None,
+    biases: Names = None,
     people: PathLike | pd.DataFrame | None = None,
     covariates: Names = None,
     contrasts: Names = None,
@@ -237,7 +277,9 @@ def population(
     """
     plan = Plan(hierarchical=True, covariates=_names(covariates), contrasts=_names(contrasts))
     fitter = Fitter(FitSettings(seed=seed), Workers(jobs, scheduler))
-    results = _results(_dataset(trials, people), models, parameters, vary, fitter, plan, compares=False)
+    responding = Responding(response, deadline, _names(biases))
+    dataset, selection = select_for(_dataset(trials, people), _wanted(models), parameters, vary, responding)
+    results = _results(dataset, selection, fitter, plan, compares=False)
     found = results.pooled(results.selection.candidates)
     _warn(f"The chains of {model} did not converge, so it has no intervals." for model in found.unconverged)
     return found
@@ -255,6 +297,10 @@ def report(
     hierarchical: bool = False,
     criterion: Criterion = "evidence",
     vary: Varied | None = None,
+    response: OneResponse = None,
+    deadline: float | None = None,
+    biases: Names = None,
+    priors: Priors | None = None,
     people: PathLike | pd.DataFrame | None = None,
     covariates: Names = None,
     contrasts: Names = None,
@@ -271,9 +317,11 @@ def report(
         covariates=_names(covariates), contrasts=_names(contrasts),
     )  # fmt: skip
     fitter = Fitter(FitSettings(seed=seed), Workers(jobs), Path(out))
-    return write_results(
-        _results(_dataset(trials, people), models, parameters, vary, fitter, plan), Path(out)
+    responding = Responding(response, deadline, _names(biases))
+    dataset, selection = select_for(
+        _dataset(trials, people), _wanted(models), parameters, vary, responding, priors
     )
+    return write_results(_results(dataset, selection, fitter, plan), Path(out))
 
 
 @in_python_terms
@@ -296,21 +344,38 @@ def compare(
 
 @in_python_terms
 def score(
-    trials: pd.DataFrame, parameters: pd.DataFrame, models: Models = None, *, vary: Varied | None = None
+    trials: pd.DataFrame,
+    parameters: pd.DataFrame,
+    models: Models = None,
+    *,
+    vary: Varied | None = None,
+    response: OneResponse = None,
+    deadline: float | None = None,
+    biases: Names = None,
 ) -> pd.DataFrame:
     """The log-likelihood at each row of `parameters`, which has participant, model and a column per parameter.
 
-    `models` gives any models of your own, and `vary` is that of the fit.
+    `models` gives any models of your own, and `vary` is that of the fit. So are `response`, `deadline` and `biases`,
+    but a table from `fit` states those itself, apart from a response of your own.
     """
-    return estimates.score(*_with_estimates(trials, parameters, models, vary))
+    responding = Responding(response, deadline, _names(biases))
+    return estimates.score(*_with_estimates(trials, parameters, models, vary, responding))
 
 
 @in_python_terms
 def trialwise(
-    trials: pd.DataFrame, parameters: pd.DataFrame, models: Models = None, *, vary: Varied | None = None
+    trials: pd.DataFrame,
+    parameters: pd.DataFrame,
+    models: Models = None,
+    *,
+    vary: Varied | None = None,
+    response: OneResponse = None,
+    deadline: float | None = None,
+    biases: Names = None,
 ) -> pd.DataFrame:
     """Values, choice probabilities and the model's own variables on every trial. Arguments are those of `score`."""
-    return trialwise_table(*_with_estimates(trials, parameters, models, vary))
+    responding = Responding(response, deadline, _names(biases))
+    return trialwise_table(*_with_estimates(trials, parameters, models, vary, responding))
 
 
 @in_python_terms
@@ -320,6 +385,9 @@ def curves(
     models: Models = None,
     *,
     vary: Varied | None = None,
+    response: OneResponse = None,
+    deadline: float | None = None,
+    biases: Names = None,
     replays: int = 100,
     seed: int = 0,
 ) -> pd.DataFrame:
@@ -327,8 +395,11 @@ def curves(
 
     Returns the columns source, curve, participant, x, y and n_trials. Other arguments are those of `score`.
     """
-    dataset, found = (_dataset(trials), []) if fits is None else _with_estimates(trials, fits, models, vary)
-    maker = Curves(dataset)
+    responding = Responding(response, deadline, _names(biases))
+    dataset, found = (
+        (_dataset(trials), []) if fits is None else _with_estimates(trials, fits, models, vary, responding)
+    )
+    maker = Curves(dataset, seed)
     parts = [maker.of_people()]
     for candidate in dict.fromkeys(estimate.candidate for estimate in found):
         vectors = {e.participant: e.vector for e in found if e.candidate == candidate}
@@ -392,22 +463,20 @@ def _dataset(trials: pd.DataFrame, people: PathLike | pd.DataFrame | None = None
 
 
 def _results(
-    dataset: Dataset,
-    models: Models,
-    parameters: ParameterSettings | None,
-    vary: Varied | None,
-    fitter: Fitter,
-    plan: Plan,
-    compares: bool = True,
+    dataset: Dataset, selection: Selection, fitter: Fitter, plan: Plan, compares: bool = True
 ) -> Results:
-    dataset, selection = select_for(dataset.asking_for(plan.covariates), _wanted(models), parameters, vary)
+    dataset = dataset.asking_for(plan.covariates)
     results = Results(dataset, selection.with_fair_start() if compares else selection, fitter, plan)
     _warn(results.dataset.lacking_levels())
     return results
 
 
 def _with_estimates(
-    trials: pd.DataFrame, parameters: pd.DataFrame, models: Models, vary: Varied | None
+    trials: pd.DataFrame,
+    parameters: pd.DataFrame,
+    models: Models,
+    vary: Varied | None,
+    responding: Responding,
 ) -> tuple[Dataset, list[estimates.Estimate]]:
     dataset, given = _dataset(trials), as_table(_table(parameters, "parameters"), "the parameters")
-    return estimates.estimates_for(dataset, given, _wanted(models), vary)
+    return estimates.estimates_for(dataset, given, _wanted(models), vary, responding)

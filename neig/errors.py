@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 
 _VALUE = r"((?:[^\s,;)]|,(?=\S))*[^\s,;).])"
 _RENAMED = {"column": "columns", "set": "parameters", "range": "ranges", "effect": "effects"}
-_RENAMED |= {"covariate": "covariates", "contrast": "contrasts"}
+_RENAMED |= {"covariate": "covariates", "contrast": "contrasts", "bias": "biases", "prior": "priors"}
 
 
 def in_python_terms(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -32,7 +32,9 @@ def in_python_terms(function: Callable[Arguments, Result]) -> Callable[Arguments
 def _translated(message: str) -> str:
     message = re.sub(rf"--(column|set|range|where) ([^\s=]+)={_VALUE}", r'--\1={"\2": "\3"}', message)
     message = re.sub(
-        rf"--(ignore|miss|options|shown|rewards|models) (?!takes|and |or ){_VALUE}", r'--\1="\2"', message
+        rf"--(ignore|miss|options|shown|rewards|models|response|bias) (?!takes|and |or |is |of ){_VALUE}",
+        r'--\1="\2"',
+        message,
     )
     return re.sub(
         r"(?<![\w-])--(?!resume)([a-z][a-z-]*)", lambda flag: _RENAMED.get(flag[1], flag[1]), message

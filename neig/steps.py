@@ -1,7 +1,7 @@
-"""Ready-made pieces for a model of your own. See docs/own-model.md."""
+"""Ready-made pieces for a model of your own. See docs/own-model.md and docs/own-response.md."""
 
 from analysis.engine.lanes import where
-from analysis.engine.numerics import normal_density, sigmoid
+from analysis.engine.numerics import normal_cdf, normal_density, sigmoid
 from analysis.engine.parameters import observation_noise, volatility
 from analysis.engine.toolkit import (
     TIE,
@@ -14,7 +14,7 @@ from analysis.engine.toolkit import (
 )
 from analysis.models.neig.ordinal import start as start_neig
 from analysis.models.neig.ordinal import update as update_neig
-from analysis.responses.softmax import choice_rule
+from analysis.responses.utility import choice_rule
 
 __all__ = [
     "TIE",
@@ -22,6 +22,7 @@ __all__ = [
     "choice_rule",
     "grid_index",
     "make_bell",
+    "normal_cdf",
     "normal_density",
     "normalise",
     "observation_noise",

@@ -59,6 +59,9 @@ COLUMNS = {
     ),
     "gap_start": Column("text", "The local date and time at which that gap began.", private=True),
     "gap_end": Column("text", "The local date and time at which that gap ended.", private=True),
+    # No log has these, but other labs' tables may.
+    "forced": Column("label", "Whether only one option was on offer."),
+    "leftmost": Column("label", "The option that stood on the left."),
 }
 
 # One of each for every option, as in reward_circle.

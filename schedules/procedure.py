@@ -31,6 +31,17 @@ class Timing(Section):
     def shortest_trial(self, delay: float) -> float:
         return self.busy(delay) + _SAVING_TIME
 
+    def with_response(self, seconds: float) -> Self:
+        """With this long to answer, and the rest of the trial as much later."""
+        delay = seconds - self.response
+        return self.model_copy(
+            update={
+                "response": seconds,
+                "miss": max(self.miss + delay, seconds),
+                "trial": self.trial + max(delay, 0),
+            }
+        )
+
     def faster(self, speed: float) -> Self:
         return self.model_copy(update={name: seconds / speed for name, seconds in self})
 

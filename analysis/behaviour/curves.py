@@ -1,4 +1,4 @@
-"""Adaptation, learning, switch and lag curves, computed in one way for people and for models."""
+"""Adaptation, learning, switch and other curves, computed in one way for people and for models."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -8,10 +8,16 @@ import pandas as pd
 
 from analysis.behaviour.episodes import NONE, layouts_of
 from analysis.behaviour.lags import N_LAGS, lag_weights
-from analysis.data.dataset import Dataset
-from analysis.data.trials import SHOWN_NONE, Trials
+from analysis.behaviour.points import Points, mean_points
+from analysis.behaviour.time_curves import MISSES, time_curves
+from analysis.behaviour.transfer import Symbols
+from analysis.data.dataset import MAX_LEVELS, Dataset
+from analysis.data.imputation import knows_every_reward, names_the_best, with_every_reward
+from analysis.data.labels import natural_key
+from analysis.data.trials import MISSED, SHOWN_NONE, Trials
+from analysis.engine.playing_loop import Plays
 from analysis.models.selection import Candidate
-from neig_common.arrays import Floats, Ints
+from neig_common.arrays import Bools, Floats, Ints
 from neig_common.seeds import generator
 
 PEOPLE = "people"
@@ -22,8 +28,6 @@ _LONGEST_CURVE = 20  # points
 _MAX_SETS = 8  # with a learning curve of their own
 _LAG_REPLAYS = 4
 
-Points = tuple[str, Floats, Floats, Floats]  # a curve's name, and its x, y and trials
-
 
 @dataclass(frozen=True)
 class _AccuracyCurve:
@@ -33,25 +37,52 @@ class _AccuracyCurve:
 
 
 class Curves:
-    """The curves that a data set allows. Each method returns a table: source, curve, participant, x, y, n_trials."""
+    """The curves that a data set allows. Each method returns a table: source, curve, participant, x, y, n_trials.
 
-    def __init__(self, dataset: Dataset) -> None:
-        self.cohort, self.scale, self.layouts = dataset.trials, dataset.design.rewards, layouts_of(dataset)
-        self.can_replay = all(trials.can_be_replayed for trials in self.cohort.values())
+    Attributes
+    ----------
+    playable
+        The `cohort` with every reward, some of which may have been imputed with the `seed`.
+    can_replay
+        Whether those rewards are sound enough to test a model on. If not, it predicts one step ahead.
+    conditions
+        The levels of each column by which curves are also given, under names from `in_condition`.
+    """
+
+    def __init__(self, dataset: Dataset, seed: int = 0) -> None:
+        self.cohort = dataset.trials
+        self.scale = dataset.design.rewards
+        self.layouts = layouts_of(dataset)
+        self.playable = with_every_reward(dataset, seed).trials
+        self.is_imputed = not knows_every_reward(dataset)
+        self.can_replay = not self.is_imputed or names_the_best(dataset)
         offers = np.concatenate(
             [self.cohort[name].n_offered[own.best != NONE] for name, own in self.layouts.items()]
         )
         self.chance = float((1 / offers).mean()) if len(offers) else None
         self._bin_rewards()
-        self._accuracy = (self._adaptation_curves() or self._learning_curves(dataset)) if len(offers) else []
+        by_progress = (self._adaptation_curves() if len(offers) else []) or self._learning_curves(dataset)
+        self._accuracy = by_progress if len(offers) else []
+        self._progress = by_progress[0]
+        self._has_deadline = dataset.design.deadline is not None
+        self._symbols = Symbols(dataset) if dataset.design.transfer_sizes else None
+        self.conditions: dict[str, list[str]] = {}
+        self._is_in: dict[tuple[str, str], dict[str, Bools]] = {}
+        self._find_conditions(dataset)
+
+    @property
+    def progress(self) -> str:
+        """The curve along whose x the reaction times are followed too: adaptation, or else learning."""
+        return self._progress.name
 
     def of_people(self, cohort: Mapping[str, Trials] | None = None) -> pd.DataFrame:
-        """`cohort` may stand in for them, with other choices on the same trials."""
-        played = {
-            name: self._of_choices(name, own, own.choices[None])
-            for name, own in (cohort or self.cohort).items()
-        }
-        return _table(PEOPLE, played)
+        """`cohort` may stand in for them, with other answers on the same trials."""
+        found = {}
+        for name, trials in (cohort or self.cohort).items():
+            found[name] = self._of_choices(name, trials, trials.choices[None])
+            if trials.times is not None:
+                found[name] += self._of_times(name, Plays(trials.choices[None], trials.times[None]))
+        return _table(PEOPLE, found)
 
     def of_model(
         self,
@@ -61,50 +92,97 @@ class Curves:
         seed: int,
         cohort: Mapping[str, Trials] | None = None,
     ) -> pd.DataFrame:
-        """Replays of each participant's own schedule if it is known, or else one-step-ahead predictions."""
+        """From replays of each participant's own schedule, or else from predictions. Times always take replays."""
         learner, found = candidate.learner, {}
         for name, vector in vectors.items():
-            trials = (cohort or self.cohort)[name]
-            if self.can_replay:
+            if self.can_replay or learner.response.is_timed:
+                trials = (cohort or self.playable)[name]
                 rng = generator(seed, "replay", learner.name, trials.fingerprint)
-                found[name] = self._of_choices(name, trials, learner.replay(vector, trials, rng, replays))
+                plays = learner.replay(vector, trials, rng, replays)
+            if self.can_replay:
+                found[name] = self._of_choices(name, trials, plays.choices)
             else:
-                found[name] = self._of_choices(
-                    name, trials, trials.choices[None], learner.trace(vector, trials).probabilities
-                )
+                trials = (cohort or self.cohort)[name]
+                predicted = learner.trace(vector, trials).probabilities
+                found[name] = self._of_choices(name, trials, trials.choices[None], predicted)
+            if learner.response.is_timed:
+                found[name] += self._of_times(name, plays)
         return _table(candidate.name, found)
 
     def _of_choices(
         self, name: str, trials: Trials, choices: Ints, predicted: Floats | None = None
     ) -> list[Points]:
         """`choices` has shape (play, trial). If a model's probabilities are `predicted`, they are what is counted."""
-        every, best, following = np.arange(len(trials)), self.layouts[name].best, trials.neighbours(-1)
-        correct = (choices == best).mean(axis=0) if predicted is None else predicted[every, best]
-        points = []
+        if predicted is None:
+            chosen = np.column_stack([(choices == k).mean(axis=0) for k in range(trials.offered.shape[1])])
+        else:
+            chosen = predicted * trials.answered[:, None]
+        points = [
+            *self._accuracy_points(name, chosen),
+            *self._switch_points(name, trials, choices, predicted),
+        ]
+        if self._symbols:
+            points += self._symbols.shares(name, trials, chosen)
+        if (n_free := np.count_nonzero(trials.scored & ~trials.is_transfer)) > 2 * N_LAGS:
+            lags, counts = np.arange(1, N_LAGS + 1, dtype=np.float64), np.full(N_LAGS, float(n_free))
+            weights = lag_weights(trials, choices[:_LAG_REPLAYS], self.scale, predicted)
+            points += [
+                Points(curve, lags, own, counts) for curve, own in zip(LAG_CURVES, weights, strict=True)
+            ]
+        return points
+
+    def _accuracy_points(self, name: str, chosen: Floats) -> Iterator[Points]:
+        """`chosen` is how often each option was, with shape (trial, option)."""
+        best = self.layouts[name].best
+        correct = chosen[np.arange(len(best)), best]
+        answered = chosen.sum(axis=1).round(9)
         for curve in self._accuracy:
             keys = curve.keys[name]
-            counted = trials.scored & (best != NONE) & (keys != NONE) & (keys < len(curve.levels))
-            points.append(_means(curve.name, curve.levels, keys[counted], correct[counted]))
+            counted = (best != NONE) & (keys != NONE) & (keys < len(curve.levels))
+            parts = {curve.name: counted}
+            if curve is self._progress:
+                parts |= {
+                    in_condition(curve.name, *key): counted & own[name] for key, own in self._is_in.items()
+                }
+            for label, rows in parts.items():
+                yield mean_points(label, curve.levels, keys[rows], correct[rows], answered[rows])
 
-        # A switch needs a reward that was seen, and a next trial on which staying is one of several choices.
+    def _switch_points(
+        self, name: str, trials: Trials, choices: Ints, predicted: Floats | None
+    ) -> Iterator[Points]:
+        """A switch needs a reward that was seen, and a next trial on which staying is one of several choices."""
+        following = trials.neighbours(-1)
         rows = np.flatnonzero(
-            trials.answered & (trials.shown != SHOWN_NONE) & (following >= 0) & trials.scored[following]
+            (trials.shown != SHOWN_NONE) & (following >= 0) & (trials.n_offered[following] > 1)
         )
-        own, later = choices[:, rows], following[rows]
-        switched = choices[:, later] != own if predicted is None else 1 - predicted[later, own]
-        bins, could_stay = (
-            np.searchsorted(self._reward_edges, trials.payoffs)[rows, own],
-            trials.offered[later, own],
-        )
-        points.append(
-            _means("switch", self._reward_levels, bins[could_stay], switched[could_stay], len(choices))
-        )
+        later = following[rows]
+        first, second = choices[:, rows], choices[:, later]
+        switched = second != first if predicted is None else 1 - predicted[later, first]
+        bins = np.searchsorted(self._reward_edges, trials.payoffs)[rows, first]
+        could_stay = (first != MISSED) & (second != MISSED) & trials.offered[later, first]
+        parts = {"switch": could_stay}
+        parts |= {
+            in_condition("switch", *key): could_stay & own[name][rows] for key, own in self._is_in.items()
+        }
+        for label, counted in parts.items():
+            keys = bins[counted]
+            points = mean_points(label, self._reward_levels, keys, switched[counted], np.ones(len(keys)))
+            yield points._replace(n_trials=points.n_trials / len(choices))
 
-        if trials.n_scored > 2 * N_LAGS:
-            lags, counts = np.arange(1, N_LAGS + 1, dtype=np.float64), np.full(N_LAGS, float(trials.n_scored))
-            weights = lag_weights(trials, choices[:_LAG_REPLAYS], self.scale, predicted)
-            points += [(curve, lags, own, counts) for curve, own in zip(LAG_CURVES, weights, strict=True)]
-        return points
+    def _of_times(self, name: str, plays: Plays) -> list[Points]:
+        curves = time_curves(plays, self._progress.levels, self._progress.keys[name], self.layouts[name].best)
+        return [points for points in curves if points.curve != MISSES or self._has_deadline]
+
+    def _find_conditions(self, dataset: Dataset) -> None:
+        """The columns that parameters follow, or else the column `condition`."""
+        for column in dict(dataset.design.levels) or {"condition"} & dataset.roles:
+            labels = dataset.labels(column).to_numpy()
+            if 2 <= len(levels := sorted(set(labels) - {""}, key=natural_key)) <= MAX_LEVELS:
+                self.conditions[column] = levels
+                for level in levels:
+                    self._is_in[column, level] = {
+                        name: labels[rows] == level for name, rows in dataset.rows.items()
+                    }
 
     def _bin_rewards(self) -> None:
         """Each value where there are few, or else ten bins of equal width."""
@@ -151,6 +229,11 @@ class Curves:
         return curves
 
 
+def in_condition(curve: str, column: str, level: str) -> str:
+    """The name of a curve over the trials of one condition."""
+    return f"{curve}, where {column} is {level}"
+
+
 def by_level(curves: pd.DataFrame, source: str, curve: str, values: str = "y") -> pd.DataFrame:
     """One curve as a table of participants by levels."""
     return _rows(curves, source, curve).pivot(index="participant", columns="x", values=values)
@@ -164,11 +247,6 @@ def thin_levels(curves: pd.DataFrame, source: str, curve: str) -> list[float]:
 
 def _rows(curves: pd.DataFrame, source: str, curve: str) -> pd.DataFrame:
     return curves[(curves["source"] == source) & (curves["curve"] == curve)]
-
-
-def _means(name: str, levels: Floats, keys: Ints, values: np.ndarray, n_plays: int = 1) -> Points:
-    counts, sums = (np.bincount(keys, weights, len(levels)) for weights in (None, values))
-    return name, levels[counts > 0], sums[counts > 0] / counts[counts > 0], counts[counts > 0] / n_plays
 
 
 def _table(source: str, by_participant: Mapping[str, Iterable[Points]]) -> pd.DataFrame:

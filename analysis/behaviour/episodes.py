@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.data.dataset import Dataset
+from analysis.data.imputation import knows_every_reward
 from analysis.data.trials import MISSED, Trials
 from neig_common.arrays import Floats, Ints
 from schedules.episodes import reversal_type
@@ -49,11 +50,15 @@ def best_by_mean_reward(trials: Trials) -> Ints:
 
 
 def layouts_of(dataset: Dataset) -> dict[str, Layout]:
-    """A prime has no place in them: its easier episodes would pass for a decline over the session."""
+    """A prime has no place in them: its easier episodes would pass for a decline over the session.
+
+    Nor has a transfer trial, on which nothing is learned.
+    """
     table, games = dataset.table, dataset.games
     is_main = (
         (table["phase"] != "prime").to_numpy() if "phase" in dataset.roles else np.full(len(table), True)
     )
+    is_main = is_main & ~games.is_transfer
     best, ranks = games.positions("best"), games.by_option("rank")
     episodes = table["episode"].to_numpy(float) if "episode" in dataset.roles else np.full(len(table), np.nan)
     layout, main = np.full((6, len(table)), NONE), np.flatnonzero(is_main)
@@ -61,7 +66,7 @@ def layouts_of(dataset: Dataset) -> dict[str, Layout]:
     for rows in np.split(main, np.flatnonzero(np.diff(games.of_trial[main])) + 1) if len(main) else []:
         layout[:, rows] = _episodes(best[rows], ranks[rows, : games.sizes[rows[0]]], episodes[rows])
     targets = best_on_offer(dataset)
-    if (best == MISSED).all() and all(trials.can_be_replayed for trials in dataset.trials.values()):
+    if (best == MISSED).all() and knows_every_reward(dataset):
         targets = {name: best_by_mean_reward(trials) for name, trials in dataset.trials.items()}
     return {
         name: Layout(np.where(is_main[rows], targets[name], NONE), *layout[:, rows])

@@ -6,7 +6,7 @@ choice, plus its weight of reward times the reward seen. Rewards run from −1 t
 
 import numpy as np
 
-from analysis.data.trials import SHOWN_NONE, Trials
+from analysis.data.trials import MISSED, SHOWN_NONE, Trials
 from neig_common.arrays import Floats, Ints
 from schedules.distributions import RewardScale
 
@@ -19,7 +19,10 @@ def lag_weights(trials: Trials, choices: Ints, scale: RewardScale, predicted: Fl
 
     Given a model's `predicted` probabilities, those are regressed in place of the choices.
     """
-    every, scored, width = np.arange(len(trials)), np.flatnonzero(trials.scored), trials.offered.shape[1]
+    every = np.arange(len(trials))
+    width = trials.offered.shape[1]
+    answered = choices != MISSED
+    scored = np.flatnonzero(answered.any(axis=0) & (trials.n_offered > 1) & ~trials.is_transfer)
     chosen = (
         (choices[:, None] == np.arange(width)[:, None]).astype(float).swapaxes(0, 1)
     )  # (option, play, trial)
@@ -32,6 +35,8 @@ def lag_weights(trials: Trials, choices: Ints, scale: RewardScale, predicted: Fl
     )  # against the first option
     targets = (chosen if predicted is None else predicted.T[:, None])[1:, :, scored].reshape(width - 1, -1)
     offered = np.tile(trials.offered[scored].T, len(choices))
+    # A trial that was missed in one play tells nothing there, like one that offers only the first option.
+    offered[:, ~answered[:, scored].ravel()] = (np.arange(width) == 0)[:, None]
 
     flat, weights, ridge = features.reshape(2 * N_LAGS, -1), np.zeros(2 * N_LAGS), len(choices) / _PRIOR_SD**2
     for _ in range(20):

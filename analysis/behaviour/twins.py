@@ -5,21 +5,18 @@ So each person gets a twin, who plays their trials by their estimates and is the
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from analysis.behaviour.curves import Curves
-from analysis.data.trials import Trials
-from analysis.engine.likelihood import Likelihood
 from analysis.fitting.cohort import MIN_GROUP
+from analysis.fitting.objective import Objective
 from analysis.fitting.search.restarts import search
 from analysis.models.selection import Candidate
 from neig_common.arrays import Floats
 from neig_common.seeds import generator
 
-_NEAREST = 3  # of an option's known rewards in time, from which an unknown one is drawn
 # In replays the bias, in standard errors, is up to twice the root of the people over one's trials.
 _PEOPLE_PER_TRIAL = 0.1
 
@@ -38,24 +35,8 @@ def twin_curves(
     learner, twins, refitted = candidate.learner, {}, {}
     for name, vector in vectors.items():
         rng = generator(seed, "twin", learner.name, maker.cohort[name].fingerprint)
-        twins[name] = learner.play(vector, _with_every_reward(maker.cohort[name], rng), rng)
-        refitted[name] = search(Likelihood(learner, twins[name]), rng, thorough=False).vector
+        twins[name] = learner.play(vector, maker.playable[name], rng)
+        refitted[name] = search(Objective(candidate, twins[name]), rng, thorough=False).vector
     return pd.concat(
         [maker.of_people(twins), maker.of_model(candidate, refitted, replays, seed, twins)], ignore_index=True
     )
-
-
-def _with_every_reward(trials: Trials, rng: np.random.Generator) -> Trials:
-    payoffs, paid = trials.payoffs.copy(), trials.payoffs[~np.isnan(trials.payoffs)]
-    for game, options in enumerate(trials.options):
-        rows = np.flatnonzero(trials.games == game)
-        for k in range(len(options)):
-            is_known = ~np.isnan(payoffs[rows, k])
-            known, unknown = rows[is_known], rows[~is_known]
-            near = np.searchsorted(known, unknown) + rng.integers(-_NEAREST, _NEAREST, len(unknown))
-            payoffs[unknown, k] = (
-                payoffs[known[near.clip(0, len(known) - 1)], k]
-                if len(known)
-                else rng.choice(paid, len(unknown))
-            )
-    return replace(trials, payoffs=payoffs)

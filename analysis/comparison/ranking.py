@@ -162,6 +162,10 @@ def _check_fits(fits: pd.DataFrame) -> None:
         raise NeigError(
             "The fits hold a participant and model twice. Give each variant of a model its own name."
         )
+    if (as_table(fits, "the fits").numbers("timed") == 1).nunique() > 1:
+        raise NeigError(
+            "Some of these fits score reaction times and some do not, so they cannot be ranked together."
+        )
     if "n_trials" in fits and (uneven := fits.groupby("participant")["n_trials"].nunique() > 1).any():
         raise NeigError(f"The models of participant '{uneven.idxmax()}' were fitted to different trials.")
     if (lacking := _by_model(fits, "bic").isna().any(axis=1)).any():

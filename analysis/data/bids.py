@@ -13,15 +13,18 @@ import pandas as pd
 from analysis.data.dataset import Dataset
 from analysis.data.dates import without_dates
 from analysis.data.design import StoredDesign
+from analysis.data.option_columns import SIDE, columns_by_option
 from analysis.data.trials import MISSED
 from neig_common.errors import NeigError
 from neig_common.files import write_atomically
 from neig_common.table_writer import csv_text
+from neig_common.tables import as_table
 from schedules.columns import COLUMNS, OFFER_SEPARATOR, Column, describe
 
 _BIDS_VERSION = "1.10.0"
 DESIGN_FILE = "code/neig-design.json"
 _DURATION = Column("seconds", "How long the options were shown, in seconds.")
+_OWN_COLUMN = "A property of the option whose name ends this one."
 
 
 def export_bids(dataset: Dataset, folder: Path, authors: list[str], licence: str | None) -> None:
@@ -56,7 +59,10 @@ def _write_dataset(dataset: Dataset, folder: Path, authors: list[str], licence: 
         people["group"] = people["participant"].map(dataset.groups)
     _write_tsv(people, folder / "participants.tsv")
     _write_json(_describe(people.columns[1:]), folder / "participants.json")
-    _write_json({"TaskName": name} | _describe(events.columns), folder / f"task-{task}_events.json")
+    own_columns = {column: {"Description": _OWN_COLUMN} for column in _bias_columns(dataset)}
+    _write_json(
+        {"TaskName": name} | own_columns | _describe(events.columns), folder / f"task-{task}_events.json"
+    )
     _write_json(StoredDesign.of(design).model_dump(mode="json"), folder / DESIGN_FILE)
 
     title = f"{'Simulated choices' if dataset.is_simulated else 'Choices'} in a bandit task ({name})"
@@ -74,9 +80,10 @@ def _write_dataset(dataset: Dataset, folder: Path, authors: list[str], licence: 
 
 
 def _events(dataset: Dataset) -> pd.DataFrame:
-    """Only the columns of the schema, since a user's others may identify someone."""
+    """Only the columns of the schema, and those of any biases, since a user's others may identify someone."""
     table = dataset.table
     events = table[[name for name in table if name in dataset.roles and _column(name)]]
+    events = events.assign(**_bias_columns(dataset))
     if "forced" in dataset.roles:
         offers = events.get("offered", pd.Series("", index=table.index))
         everything = pd.Series([OFFER_SEPARATOR.join(o) for o in dataset.games.options]).iloc[
@@ -92,6 +99,16 @@ def _events(dataset: Dataset) -> pd.DataFrame:
         columns={"rt": "response_time"}
     )
     return events[list(dict.fromkeys(["onset", "duration", *events.columns]))]
+
+
+def _bias_columns(dataset: Dataset) -> dict[str, pd.Series]:
+    table = as_table(dataset.table, "the trials")
+    prefixes = ["place" if bias.name == SIDE else bias.name for bias in dataset.design.biases]
+    return {
+        heading: table.cells[heading].set_axis(dataset.table.index)
+        for prefix in prefixes
+        for heading in columns_by_option(prefix, table, dataset.design.options).values()
+    }
 
 
 def _column(name: str) -> Column | None:

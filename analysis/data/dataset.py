@@ -12,7 +12,8 @@ import pandas as pd
 from analysis.data.design import Design
 from analysis.data.games import Games
 from analysis.data.labels import label, natural_key
-from analysis.data.trials import MISSED, SHOWN_ALL, SHOWN_NONE, Trials
+from analysis.data.option_columns import option_values
+from analysis.data.trials import LATE, MISSED, NO_HOME, SHOWN_ALL, SHOWN_NONE, Trials
 from neig_common.arrays import Bools, Floats, Ints
 from neig_common.errors import NeigError, suggest
 from neig_common.tables import Table, as_table, column_name
@@ -36,6 +37,8 @@ class Dataset:
     unfinished: frozenset[str] = field(default_factory=frozenset)  # participants
     numeric_columns: tuple[str, ...] = ()  # that a lab's model reads
     personal: frozenset[str] = frozenset()  # columns from the dialog or --people that no one has asked for
+    option_columns: tuple[str, ...] = ()  # that a lab's response reads
+    is_timed: bool = False  # whether reaction times are modelled
 
     def described(self) -> Self:
         """With a design that says which kinds of trial the table holds."""
@@ -43,12 +46,14 @@ class Dataset:
         answered = choices != MISSED
         design = replace(
             self.design,
-            sizes=tuple(np.unique(games.sizes).tolist()),
+            sizes=tuple(np.unique(games.sizes[~games.is_transfer]).tolist()),
+            transfer_sizes=tuple(np.unique(games.sizes[games.is_transfer]).tolist()),
+            largest_offer=int(np.count_nonzero(offered, axis=1).max()),
             limits_offers=bool(offered.sum() < games.sizes.sum()),
             pays_extremes_only=bool(
                 np.isin(payoffs[~np.isnan(payoffs)], self.design.rewards.grid[[0, -1]]).all()
             ),
-            hides_rewards=bool((answered & (shown == SHOWN_NONE)).any()),
+            hides_rewards=bool((answered & (shown == SHOWN_NONE) & ~games.is_transfer).any()),
             shows_unchosen=bool(
                 ((~np.isnan(payoffs[answered & (shown == SHOWN_ALL)])).sum(axis=1) > 1).any()
             ),
@@ -77,14 +82,45 @@ class Dataset:
             for column, names in self.design.levels
         }
         numbers = {column: self._numbers(column) for column in self.numeric_columns}
+        by_option = {name: self.by_option(name) for name in self.option_columns}
+        by_option |= {bias.parameter: self.by_option(bias.name) / bias.divisor for bias in self.design.biases}
+        times = self._times() if self.is_timed else None
+        homes = games.homes() if self.design.transfer_sizes else None
         found = {}
         for participant, rows in self.rows.items():
             own = games.of_trial[rows]
+            first = own.min()
             found[participant] = Trials(
-                choices[rows], rewards[rows], own - own[0], tuple(games.options[own[0] : own.max() + 1]),
-                offered[rows], shown[rows], payoffs[rows], _part(levels, rows), _part(numbers, rows),
-            )  # fmt: skip
+                choices[rows],
+                rewards[rows],
+                own - first,
+                tuple(games.options[first : own.max() + 1]),
+                offered[rows],
+                shown[rows],
+                payoffs[rows],
+                _part(levels, rows),
+                _part(numbers, rows),
+                _part(by_option, rows),
+                None if times is None else times[rows],
+                None if homes is None else np.where(homes[rows] == NO_HOME, NO_HOME, homes[rows] - first),
+            )
         return found
+
+    @cached_property
+    def is_free(self) -> Bools:
+        """Whether each trial offered a choice. Of a forced one that was missed, the offer may be unknown."""
+        is_free: Bools = np.count_nonzero(self._arrays[1], axis=1) > 1
+        return is_free & ~self.table["forced"].to_numpy(bool) if "forced" in self.roles else is_free
+
+    def by_option(self, name: str) -> Floats:
+        """A number for each option, as `option_values` finds it, with shape (trial, option); 0 where none is needed."""
+        choices, offered, _, _ = self._arrays
+        values = self.games.by_position(
+            option_values(name, as_table(self.table, "the trials"), self.design.options)
+        )
+        counts = self.is_free & ((choices != MISSED) | (self.is_timed and self.design.deadline is not None))
+        self._refuse_empty(counts & (offered & np.isnan(values)).any(axis=1), name)
+        return np.nan_to_num(values)
 
     @property
     def participants(self) -> list[str]:
@@ -111,7 +147,10 @@ class Dataset:
     @property
     def carried_columns(self) -> list[str]:
         """The group and the user's own columns, which results may repeat. Personal ones must be asked for."""
-        used = {column_name(name) for name in (*dict(self.design.levels), *self.numeric_columns)}
+        used = {
+            column_name(name)
+            for name in (*dict(self.design.levels), *self.numeric_columns, *self.option_columns)
+        }
         withheld = {name for name in self.personal if column_name(name) not in used}
         own = [name for name in self.table.columns if name not in self.roles and name not in withheld]
         return ["group", *own] if self.groups else own
@@ -162,9 +201,12 @@ class Dataset:
             if names
         ]
 
-    def with_numbers(self, columns: Iterable[str]) -> Self:
-        """Ready for models whose steps read these columns."""
-        return replace(self, numeric_columns=wanted) if (wanted := tuple(dict.fromkeys(columns))) else self
+    def reading(self, numeric_columns: Iterable[str], option_columns: Iterable[str], is_timed: bool) -> Self:
+        """Ready for models whose steps read these columns, and which may score reaction times."""
+        numeric, by_option = tuple(dict.fromkeys(numeric_columns)), tuple(dict.fromkeys(option_columns))
+        if (numeric, by_option, is_timed) == (self.numeric_columns, self.option_columns, self.is_timed):
+            return self
+        return replace(self, numeric_columns=numeric, option_columns=by_option, is_timed=is_timed)
 
     @cached_property
     def _arrays(self) -> tuple[Ints, Bools, Ints, Floats]:
@@ -177,6 +219,11 @@ class Dataset:
         paid = np.flatnonzero((choices != MISSED) & ~np.isnan(rewards))
         payoffs[paid, choices[paid]] = rewards[paid]
         return choices, games.offered(), games.shown(), payoffs
+
+    def _times(self) -> Floats:
+        of_a_miss = np.nan if self.design.deadline is None else LATE
+        times = np.where(self._arrays[0] == MISSED, of_a_miss, self.table["rt"].to_numpy(float))
+        return np.where(self.is_free, times, np.nan)
 
     def _with_column(self, column: str) -> Table:
         table = as_table(self.table, "the trials")
@@ -195,7 +242,7 @@ class Dataset:
         self._refuse_empty(numbers.isna() & (self._arrays[0] != MISSED), column)
         return np.array(numbers.fillna(0.0))
 
-    def _refuse_empty(self, is_empty: pd.Series, column: str) -> None:
+    def _refuse_empty(self, is_empty: pd.Series | Bools, column: str) -> None:
         if is_empty.any():
             trial = self.table.iloc[is_empty.argmax()]
             raise NeigError(

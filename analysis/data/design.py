@@ -1,7 +1,8 @@
 """What a model may know of the experiment."""
 
+import re
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel
@@ -12,6 +13,22 @@ from schedules.task import Task
 
 MAX_OPTIONS = 10  # in a game
 Grouped = tuple[tuple[str, tuple[str, ...]], ...]  # a hashable mapping from a name to names
+
+
+class Bias(NamedTuple):
+    """Something about each option, besides its value, that may draw a choice."""
+
+    name: str  # such as stake, side or option:a
+    divisor: float = 1.0  # of its columns, which brings them within ±1
+
+    @property
+    def label(self) -> str:
+        """What follows bias_ in its parameter's name."""
+        return re.sub(r"[^a-z0-9]", "_", self.name)
+
+    @property
+    def parameter(self) -> str:
+        return f"bias_{self.label}"
 
 
 @dataclass(frozen=True)
@@ -29,13 +46,23 @@ class Design:
     sets
         The options of each set; empty if there is one set.
     sizes
-        The numbers of options that games have, rising; by default, all the options.
+        The numbers of options that learners' games have, rising; by default, all the options.
     limits_offers, hides_rewards, shows_unchosen
         Whether on any trial an option is not on offer, no reward is seen, or an unchosen one is.
     levels
         The levels of each column that a parameter follows.
     pays_extremes_only
         Whether every known reward is the lowest or the highest of the scale, as with outcomes of ±1.
+    transfer_sizes
+        The numbers of options on transfer trials, rising; empty if there are none.
+    largest_offer
+        The most options on offer at once; by default, those of the largest game.
+    biases
+        Those that the built-in responses add to each option's utility.
+    stated_deadline
+        Seconds, in place of the task's.
+    deadlines_differ
+        Whether the sessions' own tasks had different ones.
     """
 
     options: tuple[str, ...]
@@ -48,6 +75,16 @@ class Design:
     shows_unchosen: bool = False
     levels: Grouped = ()
     pays_extremes_only: bool = False
+    transfer_sizes: tuple[int, ...] = ()
+    largest_offer: int | None = None
+    biases: tuple[Bias, ...] = ()
+    stated_deadline: float | None = None
+    deadlines_differ: bool = False
+
+    @property
+    def deadline(self) -> float | None:
+        """The seconds within which an answer had to come, if known."""
+        return self.stated_deadline or (self.task.timing.response if self.task else None)
 
     @property
     def is_binary(self) -> bool:
@@ -62,6 +99,15 @@ class Design:
     @property
     def max_options(self) -> int:
         return max(self.sizes, default=len(self.options))
+
+    @property
+    def width(self) -> int:
+        """Of arrays by option."""
+        return max([self.max_options, *self.transfer_sizes])
+
+    @property
+    def most_offered(self) -> int:
+        return self.largest_offer or self.width
 
     @property
     def by_size(self) -> list[Self]:
@@ -85,10 +131,12 @@ class StoredDesign(BaseModel):
     rewards: RewardScale
     task: Task | None
     sets: Grouped = ()
+    stated_deadline: float | None = None
+    deadlines_differ: bool = False
 
     @classmethod
     def of(cls, design: Design) -> Self:
-        return cls(options=design.options, rewards=design.rewards, task=design.task, sets=design.sets)
+        return cls(**{name: getattr(design, name) for name in cls.model_fields})
 
     def design(self) -> Design:
-        return Design(self.options, self.rewards, self.task, self.sets)
+        return Design(**dict(self))

@@ -1,13 +1,14 @@
 """Divide a table of trials into games, and give each option its position in its game."""
 
-from collections.abc import Callable, Collection
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.data.design import Design
-from analysis.data.trials import MISSED, SHOWN_ALL, SHOWN_CHOSEN, SHOWN_NONE
+from analysis.data.trials import MISSED, NO_HOME, SHOWN_ALL, SHOWN_CHOSEN, SHOWN_NONE
 from neig_common.arrays import Bools, Floats, Ints
 from neig_common.tables import map_distinct
 from schedules.columns import OFFER_SEPARATOR
@@ -20,14 +21,15 @@ class Games:
 
     def __init__(self, table: pd.DataFrame, roles: Collection[str], design: Design) -> None:
         self.table, self.roles = table, roles
-        self.of_trial = group_numbers(table, [c for c in ("participant", "session", "set") if c in roles])
+        self.is_transfer = transfer_rows(table, roles)
+        self.of_trial = self._number_games()
         self.options = self._find_options(design)
         # Games with the same options are of one kind, so that most work is done once for each kind.
         kind_of = {options: kind for kind, options in enumerate(dict.fromkeys(self.options))}
         self._kinds = list(kind_of)
         self._kind = np.array([kind_of[options] for options in self.options], dtype=np.int64)[self.of_trial]
         self.sizes = np.array([len(options) for options in self._kinds], dtype=np.int64)[self._kind]
-        self.width = max(design.sizes, default=int(self.sizes.max()))
+        self.width = design.width if design.sizes else int(self.sizes.max())
 
     def positions(self, column: str) -> Ints:
         """Of the option that a column names; MISSED if it names none of the game's."""
@@ -58,13 +60,51 @@ class Games:
 
     def by_option(self, prefix: str) -> Floats:
         """The columns such as reward_circle, with shape (trial, option); NaN where there is none."""
+        names = {
+            option for options in self._kinds for option in options if f"{prefix}_{option}" in self.roles
+        }
+        return self.by_position({name: self.table[f"{prefix}_{name}"].to_numpy(float) for name in names})
+
+    def by_position(self, columns: Mapping[str, Floats]) -> Floats:
+        """From a column for each option's name to shape (trial, option); NaN where there is none."""
         values = np.full((len(self.table), self.width), np.nan)
         for kind, options in enumerate(self._kinds):
             rows = self._kind == kind
             for k, option in enumerate(options):
-                if (column := f"{prefix}_{option}") in self.roles:
-                    values[rows, k] = self.table[column].to_numpy(float)[rows]
+                if option in columns:
+                    values[rows, k] = columns[option][rows]
         return values
+
+    def homes(self) -> Ints:
+        """On transfer trials, the game in which each option was learned, with shape (trial, option).
+
+        It is NO_HOME on other trials, and unless exactly one named set of that session has the option.
+        """
+        firsts = np.unique(self.of_trial, return_index=True)[1]
+        sessions = group_numbers(self.table, ["participant", "session"])[firsts].tolist()
+        learned_in = defaultdict(list)
+        for game, name in enumerate(self.table["set"].iloc[firsts].tolist()):
+            if name and len(self.options[game]) > 1:
+                for option in self.options[game]:
+                    learned_in[sessions[game], option].append(game)
+        homes = np.full((len(firsts), self.width), NO_HOME)
+        for game in np.flatnonzero(self.is_transfer[firsts]):
+            for k, option in enumerate(self.options[game]):
+                if len(found := learned_in[sessions[game], option]) == 1:
+                    homes[game, k] = found[0]
+        return homes[self.of_trial]
+
+    def _number_games(self) -> Ints:
+        """In the order of their first trials, but each participant's transfer trials after the rest."""
+        columns = [column for column in ("participant", "session", "set") if column in self.roles]
+        if not self.is_transfer.any():
+            return group_numbers(self.table, columns)
+        offers = self.table["offered"].where(self.is_transfer, "") if "offered" in self.roles else ""
+        keys = self.table[columns].assign(is_transfer=self.is_transfer, offer=offers)
+        numbers = group_numbers(keys, list(keys))
+        stretches = 2 * group_numbers(keys, ["participant"]) + self.is_transfer
+        ranks: Ints = np.unique(stretches * len(numbers) + numbers, return_inverse=True)[1]
+        return ranks
 
     def _find_options(self, design: Design) -> list[tuple[str, ...]]:
         """Those that a game's offers name, if it has no empty one; otherwise its set's."""
@@ -80,7 +120,9 @@ class Games:
             for game, offer in zip(offers["game"].tolist(), offers["offer"].tolist(), strict=True):
                 named[game].update(offer.split(OFFER_SEPARATOR))
             for game, names in enumerate(named):
-                if "" not in names:
+                if self.is_transfer[firsts[game]]:
+                    options[game] = tuple(sorted(names - {""}))
+                elif "" not in names:
                     options[game] = tuple(option for option in options[game] if option in names)
         return options
 
@@ -92,6 +134,13 @@ class Games:
         return np.array([function(self._kinds[n // len(texts)], texts[n % len(texts)]) for n in distinct])[
             pairs
         ]
+
+
+def transfer_rows(table: pd.DataFrame, roles: Collection[str]) -> Bools:
+    """In a table with sets, the trials that belong to none and show no reward."""
+    if "set" not in roles or "shown" not in roles or (no_set := table["set"] == "").all():
+        return np.full(len(table), False)
+    return np.array(no_set & (table["shown"] == "none"))
 
 
 def group_numbers(table: pd.DataFrame, columns: list[str]) -> Ints:

@@ -11,6 +11,8 @@ import numpy as np
 from neig_common.arrays import Bools, Floats, Ints
 
 MISSED = -1
+NO_HOME = -1
+LATE = np.inf  # the time of a free trial that was missed, where the deadline is known
 SHOWN_CHOSEN, SHOWN_ALL, SHOWN_NONE = range(3)
 
 
@@ -20,17 +22,24 @@ class Trials:
 
     A game is the trials of one set in one session, and has a learner of its own. An option is given by its
     position among its game's, and arrays by option are as wide as the design's largest game.
+
+    A session's transfer trials with the same offer count as a game too, but one with no learner: each option takes its
+    value from its *home*, the game in which it was learned.
     """
 
     choices: Ints  # MISSED if there was none
     rewards: Floats  # earned, whether or not seen; NaN if missed or unknown
-    games: Ints  # from 0, in the order of their first trials
+    games: Ints  # from 0, in the order of their first trials; those of transfer trials come last
     options: tuple[tuple[str, ...], ...]  # by game
     offered: Bools  # (trial, option)
     shown: Ints
     payoffs: Floats  # (trial, option): what each would have paid; NaN if unknown
     levels: Mapping[str, Ints] = field(default_factory=dict)  # by the column that a parameter follows
     numbers: Mapping[str, Floats] = field(default_factory=dict)  # by the column that a lab's model reads
+    # (trial, option), by the name of a bias or of a column that a lab's response reads
+    by_option: Mapping[str, Floats] = field(default_factory=dict)
+    times: Floats | None = None  # if they are modelled: seconds, or LATE; NaN on a trial that is not scored
+    homes: Ints | None = None  # (trial, option), if the design has transfer trials; NO_HOME on the others
 
     def __len__(self) -> int:
         return len(self.choices)
@@ -39,6 +48,10 @@ class Trials:
     def answered(self) -> Bools:
         answered: Bools = self.choices != MISSED
         return answered
+
+    @property
+    def is_transfer(self) -> Bools:
+        return np.full(len(self), False) if self.homes is None else self.homes[:, 0] != NO_HOME
 
     @cached_property
     def n_offered(self) -> Ints:
@@ -55,14 +68,10 @@ class Trials:
         return int(self.scored.sum())
 
     @property
-    def chance(self) -> float:
-        """The log-likelihood of guessing among the offers."""
-        return float(-np.log(self.n_offered[self.scored]).sum())
-
-    @property
     def can_be_replayed(self) -> bool:
         """Whether every reward that another choice would have shown is known."""
-        matters = self.answered & (self.shown != SHOWN_NONE)
+        is_played = self.answered if self.times is None else self.answered | (self.times == LATE)
+        matters = is_played & (self.shown != SHOWN_NONE)
         return not np.isnan(self.payoffs[self.offered & matters[:, None]]).any()
 
     @cached_property
@@ -74,6 +83,8 @@ class Trials:
     def fingerprint(self) -> str:
         digest = hashlib.sha256()
         for value in (getattr(self, part.name) for part in fields(self)):
+            if value is None:
+                continue
             for name, item in value.items() if isinstance(value, Mapping) else [("", value)]:
                 # NaN and zero each have more than one spelling in bytes.
                 content = (
@@ -93,12 +104,13 @@ class Trials:
 
     @cached_property
     def last_choices(self) -> Ints:
-        """The last choice made before each trial of its game. It survives a miss."""
+        """The last choice made before each trial of its game. It survives a miss. A transfer trial has none."""
         order = self.by_game
         choices, games = self.choices[order], self.games[order]
         latest = np.maximum.accumulate(np.where(choices != MISSED, np.arange(len(self)), -1))
         previous, last = np.concatenate([[-1], latest[:-1]]), np.empty(len(self), np.int64)
         last[order] = np.where((previous >= 0) & (games[previous] == games), choices[previous], MISSED)
+        last[self.is_transfer] = MISSED
         return last
 
     def first(self, n_trials: int) -> Self:
@@ -108,6 +120,7 @@ class Trials:
                 cut[name] = value[:n_trials]
             elif isinstance(value, Mapping):
                 cut[name] = {column: values[:n_trials] for column, values in value.items()}
+        # Transfer trials are numbered last, so with one of them every game stays, even a home that has yet to begin.
         return replace(self, options=self.options[: cut["games"].max(initial=-1) + 1], **cut)
 
     @classmethod
@@ -121,13 +134,16 @@ class Trials:
             elif isinstance(value, Mapping):
                 joined[name] = {column: np.concatenate([own[column] for own in values]) for column in value}
         first_games = np.cumsum([0, *(len(trials.options) for trials in people[:-1])])
-        joined["games"] += np.repeat(first_games, list(map(len, people)))
+        shifts = np.repeat(first_games, list(map(len, people)))
+        joined["games"] += shifts
+        if "homes" in joined:
+            joined["homes"] = np.where(joined["homes"] == NO_HOME, NO_HOME, joined["homes"] + shifts[:, None])
         return cls(options=tuple(options for trials in people for options in trials.options), **joined)
 
-    def chosen_as(self, choices: Ints) -> Self:
-        """The same trials with other choices, and the rewards that those earn."""
+    def chosen_as(self, choices: Ints, times: Floats | None = None) -> Self:
+        """The same trials with other answers, and the rewards that those earn."""
         rewards = np.where(choices == MISSED, np.nan, self.payoffs[np.arange(len(self)), choices])
-        return replace(self, choices=choices, rewards=rewards)
+        return replace(self, choices=choices, rewards=rewards, times=times)
 
     def positions_of(self, option: str) -> Ints:
         """On each trial; MISSED where its game has no such option."""

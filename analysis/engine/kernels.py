@@ -40,6 +40,8 @@ class Kernels:
                 f"The model '{self._model}' used an index past the end of an array. "
                 "Is its state large enough for a whole session?"
             ) from None
+        except NeigError as error:
+            raise NeigError(f"In the model '{self._model}', {error}") from None
         except Exception:  # not all of numba's refusals are errors of its own
             if len(self.modes) == 1:
                 raise

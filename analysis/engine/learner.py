@@ -15,14 +15,21 @@ from analysis.engine.kernels import ALLOCATING, FLOATS, LANES, Kernels
 from analysis.engine.lane_memory import Record, as_record, local_array
 from analysis.engine.lanes import number_type
 from analysis.engine.model import Model, no_change, no_learning
-from analysis.engine.packing import PackedGames, pack_games
+from analysis.engine.packing import pack_games
 from analysis.engine.parameters import Params
-from analysis.engine.playing_loop import Trace
+from analysis.engine.playing_loop import Plays, Trace
 from analysis.engine.response import BLOCK, Response
 from analysis.engine.space import Overrides, Space
 from analysis.engine.toolkit import TaskView
-from neig_common.arrays import Bools, Floats, Ints
+from neig_common.arrays import Bools, Floats
 from neig_common.errors import NeigError
+
+_FOLLOWING = np.empty((1, 0))  # the uniforms of a model that follows a person
+_UNUSED_RNG = np.random.default_rng(0)  # so that following needs no other kernel than playing
+
+
+def _skip(*arguments: object) -> None:
+    """Stands in for a step whose result is not needed."""
 
 
 class Learner:
@@ -35,7 +42,7 @@ class Learner:
     varied
         The column that each of some parameters follows.
     is_custom
-        Whether the steps are a lab's, which may branch on the state or make arrays.
+        Whether any steps are a lab's, which may branch on the state or make arrays.
     """
 
     def __init__(
@@ -49,10 +56,13 @@ class Learner:
     ) -> None:
         if reason := model.reason_against(design):
             raise NeigError(f"The model '{model.name}' does not apply to these data: {reason}.")
+        if reason := response.why_not(design):
+            raise NeigError(f"The response '{response.name}' does not apply to these data: {reason}.")
         self.model = model
         self.response = response
         self.design = design
         self.name = model.name
+        self.deadline = design.deadline if response.is_timed else None
         self.space = Space(
             response.parameters(model.choice_rule, design),
             model.learner_parameters(design),
@@ -79,6 +89,9 @@ class Learner:
             self.model.canonical,
             self.model.columns,
             self.space.varied,
+            self.response.columns(self.design),
+            self.design.biases,
+            self.deadline,
         )
 
     @cached_property
@@ -90,6 +103,9 @@ class Learner:
     def width(self) -> int:
         """How many vectors its pass runs at once. For a lab's model that is known once it has scored any."""
         return self._scoring.modes[0].width
+
+    def n_scored(self, trials: Trials) -> int:
+        return int(self.response.scored(trials).sum())
 
     def run_scoring(self, loop: Function, *arguments: object, **more: Function) -> None:
         """Run `score_vectors`, or a loop that calls it, compiled around this model. `more` fills other placeholders."""
@@ -105,23 +121,31 @@ class Learner:
         return _as_namespace(self._table(vector)[0], self.space.dtype)
 
     def trace(self, vector: Floats, trials: Trials, compiled: bool = True) -> Trace:
-        """The model's variables as it follows the participant's own choices."""
+        """The model's variables as it follows the participant's own choices.
+
+        Uncompiled, a response with times gives no probabilities, since they are integrals.
+        """
         play = self._play_compiled if compiled else self._interpreted(playing_loop.play)
-        trace, _ = self._play(play, vector, self._pack(trials), np.empty((1, 0)))
+        trace, _ = self._play(play, vector, trials, _FOLLOWING)
         order = np.argsort(trials.by_game)
         return Trace._make(array[order] for array in trace)
 
     def play(self, vector: Floats, trials: Trials, rng: np.random.Generator) -> Trials:
-        """The model's own choices on the participant's offers, with the same trials missed."""
-        return trials.chosen_as(self.replay(vector, trials, rng, 1)[0])
+        """The model's own answers to the participant's offers.
 
-    def replay(self, vector: Floats, trials: Trials, rng: np.random.Generator, count: int) -> Ints:
-        """The choices of `count` such plays, with shape (play, trial)."""
+        With times and a deadline it misses when it is late. Otherwise it misses the same trials as the participant.
+        """
+        choices, times = self.replay(vector, trials, rng, 1)
+        return trials.chosen_as(choices[0], times[0] if self.response.is_timed else None)
+
+    def replay(self, vector: Floats, trials: Trials, rng: np.random.Generator, count: int) -> Plays:
+        """The answers of `count` such plays."""
         if not trials.can_be_replayed:
             raise NeigError("A model can play only where the rewards of the unchosen options are known.")
         uniforms = rng.random((count, len(trials))).take(trials.by_game, axis=1)
-        _, played = self._play(self._play_compiled, vector, self._pack(trials), uniforms)
-        return played.take(np.argsort(trials.by_game), axis=1)
+        _, plays = self._play(self._play_compiled, vector, trials, uniforms, rng)
+        order = np.argsort(trials.by_game)
+        return Plays._make(array.take(order, axis=1) for array in plays)
 
     def watch(self, vector: Floats, trials: Trials, look: Function) -> list[Any]:
         """`look` at the state after each trial of the first game. Uncompiled, so slow."""
@@ -132,10 +156,15 @@ class Learner:
             drift(state, p, task)
             seen.append(look(state))
 
-        games = self._pack(trials)
         play = self._interpreted(playing_loop.play, drift=partial(drift_and_look))
-        self._play(play, vector, games._replace(sizes=games.sizes[:1]), np.empty((1, 0)))
+        self._play(play, vector, trials, _FOLLOWING, n_games=1)
         return seen
+
+    def watch_choices(self, vector: Floats, trials: Trials, look: Function = _skip) -> Floats:
+        """Follow the trials uncompiled, with `look` in place of the response's `probabilities`. Returns the values."""
+        play = self._interpreted(playing_loop.play, probabilities=partial(look))
+        trace, _ = self._play(play, vector, trials, _FOLLOWING)
+        return trace.values[np.argsort(trials.by_game)]
 
     @cached_property
     def _pass_dtype(self) -> np.dtype:
@@ -150,14 +179,17 @@ class Learner:
 
     def _shared_bindings(self) -> dict[str, Any]:
         model, design = self.model, self.design
+        sizes_vary = len({*design.sizes, *design.transfer_sizes}) > 1
         return model.steps | {
             "retune": model.retune if self.space.varied else no_change,
             "as_record": as_record,
             "local_array": local_array,
-            "max_options": design.max_options,
+            "max_options": design.width,
+            "n_biases": len(design.biases),
+            "has_transfer": bool(design.transfer_sizes),
             "n_columns": len(model.columns),
-            "sizes_vary": len(design.sizes) > 1,
-            "offers_vary": design.limits_offers or len(design.sizes) > 1,
+            "sizes_vary": sizes_vary,
+            "offers_vary": design.limits_offers or sizes_vary,
             "feedback_varies": design.hides_rewards or design.shows_unchosen,
             "parameters_vary": bool(self.space.varied),
         }
@@ -181,6 +213,8 @@ class Learner:
             "number": np.float64,
             "record": Record(self.space.dtype, width),
             "probabilities": self.response.probabilities,
+            "draw": self.response.draw or no_change,
+            "is_timed": self.response.is_timed,
             "n_learn_outputs": len(self.model.outputs) if has_learn else 0,
             "n_observe_outputs": 0 if has_learn else len(self.model.outputs),
         }
@@ -192,27 +226,41 @@ class Learner:
             "record": self.space.dtype,
             "local_array": partial(_unset),
         }
+        if self.response.is_timed:
+            plain["probabilities"] = partial(_skip)
         return interpret_kernel(function, self._playing_bindings() | plain | more)
 
     def _play_compiled(self, *arguments: object) -> None:
         self._playing.run(playing_loop.play, arguments, {})
-
-    def _pack(self, trials: Trials) -> PackedGames:
-        return pack_games([trials], self.space, self.response, self.model.columns)
 
     def _table(self, vector: Floats) -> Floats:
         """Shape (cell, parameter, 1)."""
         return np.array(vector[self.space.layout, None], float, order="C")
 
     def _play(
-        self, play: Function, vector: Floats, games: PackedGames, uniforms: Floats
-    ) -> tuple[Trace, Ints]:
-        values, probabilities = np.full((2, *games.offered.shape), np.nan)
-        outputs = np.full((len(games.choices), len(self.model.outputs)), np.nan)
-        trace = Trace(games.choices.copy(), games.rewards.copy(), values, probabilities, outputs)
-        played = np.empty(uniforms.shape, np.int64)
-        play(self._table(vector), self.task, tuple(games), uniforms, trace, played)
-        return trace, played
+        self,
+        play: Function,
+        vector: Floats,
+        trials: Trials,
+        uniforms: Floats,
+        rng: np.random.Generator = _UNUSED_RNG,
+        n_games: int | None = None,
+    ) -> tuple[Trace, Plays]:
+        """Both have the trials in the order of `Trials.by_game`."""
+        games = pack_games([trials], self.space, self.response, self.design, self.model.columns)
+        games = games._replace(sizes=games.sizes[:n_games])
+        trace = Trace(
+            games.choices.copy(),
+            games.rewards.copy(),
+            times=np.full(len(trials), np.nan) if trials.times is None else trials.times[trials.by_game],
+            values=np.full(games.offered.shape, np.nan),
+            probabilities=np.zeros(games.offered.shape),
+            outputs=np.full((len(trials), len(self.model.outputs)), np.nan),
+        )
+        plays = Plays(np.empty(uniforms.shape, np.int64), np.empty(uniforms.shape))
+        luck = (uniforms, rng if self.response.is_timed else None, float(self.deadline or np.inf))
+        play(self._table(vector), self.task, tuple(games), *luck, trace, plays)
+        return trace, plays
 
 
 def _unset(length: int, dtype: type) -> np.ndarray:

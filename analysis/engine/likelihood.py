@@ -23,8 +23,8 @@ class Likelihood:
         cohort = [trials] if isinstance(trials, Trials) else trials
         space = learner.space
         self.learner = learner
-        games = pack_games(cohort, space, learner.response, learner.model.columns)
-        answers = pack_answers(cohort, space, learner.response)
+        games = pack_games(cohort, space, learner.response, learner.design, learner.model.columns)
+        answers = pack_answers(cohort, space, learner.response, learner.design)
         self.n_scored: Ints = answers.bounds[:, -1] - answers.bounds[:, 0]  # by participant
         read = np.flatnonzero(learner.is_read_by_pass)
         notes = aligned_zeros(

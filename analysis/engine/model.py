@@ -1,4 +1,4 @@
-"""What it takes to define a model."""
+"""What it takes to define a model: a learner, and perhaps a response of its own."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from analysis.data.design import Design
 from analysis.engine.compile import Function
 from analysis.engine.parameters import Parameter
+from neig_common.errors import NeigError
 
 STEPS = ("start", "values", "learn", "observe", "drift", "retune")
 
@@ -28,6 +29,51 @@ def as_it_is(values: dict[str, float]) -> dict[str, float]:
 
 def no_redundancy(free: Sequence[str]) -> int:
     return 0
+
+
+@dataclass(frozen=True)
+class CustomResponse:
+    """A response of your own, which turns a learner's values into an answer. See docs/own-response.md.
+
+    Give either `probabilities`, or both `log_density` and `draw`. They are steps, as a `Model`'s are. `values` has
+    each option's V, and `offer` has `offered`, `last_choice` and `columns`.
+
+    Attributes
+    ----------
+    parameters
+        All its own, or a function from the `Design` to them. Not even `beta` is added.
+    probabilities(state, p, task, values, offer, out)
+        Writes the probability of each option on offer into `out`, which begins as zeros.
+    log_density(state, p, task, values, offer, choice, rt) -> float
+        Of that choice and that reaction time, in seconds, together.
+    draw(state, p, task, values, offer, rng) -> (choice, rt)
+        One answer from that density. `rng` is a NumPy generator.
+    columns
+        Numeric columns of the trials. `offer.columns[j, k]` is the j-th for option k: from the columns NAME_A,
+        NAME_B, …, or else from the one column NAME.
+    why_not
+        A function from the `Design` to a reason why the response does not apply, or to None.
+    """
+
+    name: str
+    parameters: Sequence[Parameter] | Callable[[Design], Sequence[Parameter]]
+    probabilities: Function | None = None
+    log_density: Function | None = None
+    draw: Function | None = None
+    columns: tuple[str, ...] = ()
+    description: str = ""
+    why_not: Callable[[Design], str | None] = no_reason
+
+    def __post_init__(self) -> None:
+        if set(self.steps) not in ({"probabilities"}, {"log_density", "draw"}):
+            raise NeigError(
+                f"The response '{self.name}' needs either probabilities, or both log_density and draw."
+            )
+
+    @property
+    def steps(self) -> dict[str, Function]:
+        steps = {"probabilities": self.probabilities, "log_density": self.log_density, "draw": self.draw}
+        return {name: step for name, step in steps.items() if step is not None}
 
 
 @dataclass(frozen=True)
@@ -67,6 +113,8 @@ class Model:
         Where several settings give the same choices: from the parameters by name, to the one to report.
     contains
         The models that are special cases of this one, or a function from the `Design` to them.
+    response
+        One of your own, which this model keeps whatever the others of a run have.
     """
 
     name: str
@@ -88,6 +136,7 @@ class Model:
     columns: tuple[str, ...] = ()
     canonical: Callable[[dict[str, float]], dict[str, float]] = as_it_is
     contains: Sequence[str] | Callable[[Design], Sequence[str]] = ()
+    response: CustomResponse | None = None
 
     @property
     def steps(self) -> dict[str, Function]:

@@ -2,7 +2,32 @@
 
 import math
 
-from analysis.engine.lanes import exp
+import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial
+from scipy.special import erfcx
+
+from analysis.engine.lanes import exp, where
+from neig_common.arrays import Floats
+
+NORMAL_PEAK = 1 / math.sqrt(2 * math.pi)
+
+# With t = (x − c)/(x + c), which maps all x ≥ 0 into ±1, Mills's ratio times x + c is nearly a polynomial in t
+# (Shepherd and Laframboise 1981). This degree gives 14 digits.
+_MILLS_CENTRE = 5.0
+_MILLS_DEGREE = 21
+
+
+def _scaled_mills_ratio(t: Floats) -> Floats:
+    x = _MILLS_CENTRE * (1 + t) / (1 - t)
+    scaled: Floats = (x + _MILLS_CENTRE) * math.sqrt(math.pi / 2) * erfcx(x / math.sqrt(2))
+    return scaled
+
+
+_MILLS_SERIES = tuple(
+    np.asarray(Chebyshev.interpolate(_scaled_mills_ratio, _MILLS_DEGREE).convert(kind=Polynomial).coef)[
+        ::-1
+    ].tolist()
+)
 
 
 def sigmoid(x: float) -> float:
@@ -16,3 +41,18 @@ def normal_density(x: float, mean: float, variance: float) -> float:
 def density_by_precision(x: float, mean: float, precision: float) -> float:
     """The normal density, given one over its variance."""
     return exp(-0.5 * precision * (x - mean) ** 2) * math.sqrt(precision * (1 / (2 * math.pi)))
+
+
+def mills_ratio(x: float) -> float:
+    """The standard normal's tail beyond |x| over its density at x, with the sign of x. It is positive at 0."""
+    inverse = 1 / (abs(x) + _MILLS_CENTRE)
+    t = 1 - 2 * _MILLS_CENTRE * inverse
+    total = 0.0
+    for coefficient in _MILLS_SERIES:
+        total = total * t + coefficient
+    return where(x < 0, -inverse, inverse) * total
+
+
+def normal_cdf(x: float) -> float:
+    """Φ(x), the standard normal's probability below x."""
+    return where(x < 0, 0.0, 1.0) - NORMAL_PEAK * exp(-0.5 * x * x) * mills_ratio(x)

@@ -17,8 +17,8 @@ class Parameter:
 
     `typical` is the range from which simulated players are drawn, and `limits` the range in which a given
     value makes sense; both default to the range searched. With `count`, the parameter is that many numbers,
-    name_1, name_2 and so on, which steps see as an array. An `absent` one does not exist on this design:
-    steps may mention it, but no table shows it.
+    name_1, name_2 and so on or by their `labels`, which steps see as an array. An `absent` one does not exist on
+    this design: steps may mention it, but no table shows it.
     """
 
     name: str
@@ -30,6 +30,7 @@ class Parameter:
     limits: Interval | None = None
     count: int | None = None
     absent: bool = False
+    labels: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if not (base := self.name.partition("[")[0]).isidentifier() or base.lower() != base:
@@ -48,7 +49,8 @@ class Parameter:
     def scalars(self) -> list[Self]:
         if self.count is None:
             return [self]
-        return [replace(self, name=f"{self.name}_{n + 1}", count=None) for n in range(self.count)]
+        labels = self.labels or range(1, self.count + 1)
+        return [replace(self, name=f"{self.name}_{label}", count=None, labels=()) for label in labels]
 
     def checked(self, value: float) -> float:
         low, high = self.limits or (self.low, self.high)

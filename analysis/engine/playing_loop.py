@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from analysis.data.trials import MISSED
+from analysis.data.trials import LATE, MISSED
 from analysis.engine.compile import Function, never_allocates, placeholder
 from analysis.engine.packing import PackedGames
+from analysis.engine.parameters import Params
 from analysis.engine.response import Offer
 from analysis.engine.toolkit import TaskView
 from analysis.engine.trial_steps import (
+    HAS_TRANSFER,
     MAX_OPTIONS,
     N_COLUMNS,
     NUMBER,
@@ -21,8 +23,10 @@ from analysis.engine.trial_steps import (
     drift,
     follow_level,
     learn,
+    lend_values,
     local_array,
     observe,
+    offer_on,
     parameters_on,
     see,
     start,
@@ -30,8 +34,11 @@ from analysis.engine.trial_steps import (
     view_task,
 )
 from neig_common.arrays import Floats, Ints
+from neig_common.errors import NeigError
 
 probabilities: Function = placeholder("probabilities")
+draw: Function = placeholder("draw")
+IS_TIMED: bool = placeholder("is_timed")
 N_LEARN_OUTPUTS: int = placeholder("n_learn_outputs")
 N_OBSERVE_OUTPUTS: int = placeholder("n_observe_outputs")
 
@@ -41,28 +48,57 @@ class Trace(NamedTuple):
 
     choices: Ints
     rewards: Floats
+    times: Floats  # as those of `Trials`
     values: Floats  # NaN beyond a game's options
     probabilities: Floats
     outputs: Floats  # NaN where no reward was seen
 
 
+class Plays(NamedTuple):
+    """A model's own answers, with shape (play, trial)."""
+
+    choices: Ints
+    times: Floats  # as those of `Trials`
+
+
+class Luck(NamedTuple):
+    """What decides one play's answers."""
+
+    uniforms: Floats  # by trial, for choices alone; empty where the model only follows a person
+    rng: Any  # a generator for choices with times, or None
+    deadline: float  # infinite if there is none
+
+
 def play(
-    table: Floats, task: TaskArrays, game_arrays: GameArrays, uniforms: Floats, trace: Trace, played: Ints
+    table: Floats,
+    task: TaskArrays,
+    game_arrays: GameArrays,
+    uniforms: Floats,
+    rng: Any,
+    deadline: float,
+    trace: Trace,
+    plays: Plays,
 ) -> None:
     """Fill `trace` for one participant, under the parameters in `table`, of shape (cell, parameter, 1).
 
-    Each row of `uniforms` makes one play, whose choices go into that row of `played`; trials that were missed stay
-    so. With one row of no columns, the model follows the choices in `trace`.
+    Each row of `uniforms` makes one of the `plays`. Trials that were missed stay so, unless they were LATE: then the
+    model's own time decides. With one row of no columns, the model follows the choices in `trace`.
     """
     games = PackedGames(*game_arrays)
     columns = np.empty(N_COLUMNS, np.float64)
+    lent = np.empty((games.longest, MAX_OPTIONS))
     for number in range(len(uniforms)):
+        luck = Luck(uniforms[number], rng, deadline)
         for game in range(len(games.sizes)):
             view = view_task(task, games.sizes[game], columns)
-            state = start(parameters_on(table, games, games.bounds[game], view), view)
-            _play_game(state, table, view, games, game, uniforms[number], trace)
-        for t in range(played.shape[1]):
-            played[number, t] = trace.choices[t]
+            if not HAS_TRANSFER or not games.is_transfer[game]:
+                state = start(parameters_on(table, games, games.bounds[game], view), view)
+                _play_game(state, table, view, games, game, lent, luck, trace)
+            else:  # the state is an earlier game's, which no response reads here
+                _play_transfer(state, table, view, games, game, lent, luck, trace)
+        for t in range(uniforms.shape[1]):
+            plays.choices[number, t] = trace.choices[t]
+            plays.times[number, t] = trace.times[t]
 
 
 @never_allocates
@@ -72,24 +108,23 @@ def _play_game(
     task: TaskView,
     games: PackedGames,
     game: int,
-    uniforms: Floats,
+    lent: Floats,
+    luck: Luck,
     trace: Trace,
 ) -> None:
     v = local_array(MAX_OPTIONS, NUMBER)[: task.n_options]
     seen_options = local_array(MAX_OPTIONS, np.int64)
     seen_rewards = local_array(MAX_OPTIONS, np.float64)
+    loan = games.loan_bounds[game]
     choice = MISSED
     for t in range(games.bounds[game], games.bounds[game + 1]):
+        if HAS_TRANSFER:
+            loan = lend_values(state, table, task, games, game, t, loan, lent)
         p = parameters_on(table, games, t, task)
         follow_level(state, p, task, games, t, games.bounds[game])
         values(state, p, task, v)
-        for k in range(task.n_options):
-            trace.values[t, k] = v[k]
-        probabilities(state, p, task, v, Offer(games.offered[t], choice), trace.probabilities[t])
+        _answer(state, p, task, v, offer_on(games, t, task, choice), games, t, luck, trace)
         if trace.choices[t] != MISSED:
-            if len(uniforms):
-                trace.choices[t] = _draw(trace.probabilities[t], uniforms[t])
-                trace.rewards[t] = games.payoffs[t, trace.choices[t]]
             choice = trace.choices[t]
             seen = see(games, t, choice, trace.rewards[t], seen_options, seen_rewards)
             if seen.n:
@@ -102,11 +137,67 @@ def _play_game(
                 for i in range(N_OBSERVE_OUTPUTS if seen.n else 0):
                     trace.outputs[t, i] = observed[i]
         drift(state, p, task)
+    if HAS_TRANSFER:
+        lend_values(state, table, task, games, game, games.bounds[game + 1], loan, lent)
 
 
-def _draw(chances: Floats, uniform: float) -> int:
+@never_allocates
+def _play_transfer(
+    state: Any,
+    table: Floats,
+    task: TaskView,
+    games: PackedGames,
+    game: int,
+    lent: Floats,
+    luck: Luck,
+    trace: Trace,
+) -> None:
+    for t in range(games.bounds[game], games.bounds[game + 1]):
+        p = parameters_on(table, games, t, task)
+        v = lent[t % len(lent), : task.n_options]
+        _answer(state, p, task, v, offer_on(games, t, task, MISSED), games, t, luck, trace)
+
+
+def _answer(
+    state: Any,
+    p: Params,
+    task: TaskView,
+    v: Floats,
+    offer: Offer,
+    games: PackedGames,
+    t: int,
+    luck: Luck,
+    trace: Trace,
+) -> None:
+    """Write trial t's values and probabilities in `trace` and, in a play, the model's own answer."""
+    chances = trace.probabilities[t, : task.n_options]
+    n_offered = 0
+    for k in range(task.n_options):
+        trace.values[t, k] = v[k]
+        chances[k] = 1.0 if offer.offered[k] else 0.0  # as it stays on a forced trial
+        n_offered += 1 if offer.offered[k] else 0
+    is_play = len(luck.uniforms) > 0
+    if IS_TIMED and is_play and n_offered > 1:
+        if games.choices[t] != MISSED or not np.isnan(trace.times[t]):
+            choice, seconds = draw(state, p, task, v, offer, luck.rng)
+            if not (0 <= choice < task.n_options and offer.offered[choice] and seconds >= 0):
+                raise NeigError(
+                    "its response drew an option that is not on offer, or a time that is not positive."
+                )
+            trace.choices[t] = choice if seconds <= luck.deadline else MISSED
+            trace.times[t] = seconds if seconds <= luck.deadline else LATE
+    else:
+        if n_offered > 1:
+            probabilities(state, p, task, v, offer, chances)
+        if is_play and games.choices[t] != MISSED:
+            trace.choices[t] = _draw_choice(chances, luck.uniforms[t])
+    if is_play and trace.choices[t] != MISSED:
+        trace.rewards[t] = games.payoffs[t, trace.choices[t]]
+
+
+def _draw_choice(chances: Floats, uniform: float) -> int:
     choice = MISSED
-    for k in range(MAX_OPTIONS):
+    for k in range(len(chances)):
         if chances[k] > 0 and (uniform >= 0 or choice == MISSED):
             choice = k
             uniform -= chances[k]

@@ -4,10 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from analysis.data.design import Design
 from analysis.data.trials import Trials
 from analysis.engine.compile import Function
 from analysis.engine.lanes import Lanes
+from analysis.engine.model import no_reason
 from analysis.engine.parameters import Parameter
 from neig_common.arrays import Bools, Floats, Ints
 
@@ -19,7 +22,8 @@ class Offer(NamedTuple):
     """What a person has before them on one trial."""
 
     offered: Bools  # by option
-    last_choice: int  # in this game; MISSED before the first
+    last_choice: int  # in this game; MISSED before the first, and on a transfer trial
+    columns: Floats  # (column, option): those that the response names
 
 
 @dataclass(frozen=True)
@@ -36,19 +40,23 @@ class Response:
         A sentence for a paper's methods.
     parameters(choice_rule, design)
         All its parameters, given those that the model states in its `choice_rule`, if any.
-    scored(trials)
-        Which trials add to the likelihood.
-    facts(trials, rows)
+    columns(design)
+        The names, in `Trials.by_option`, of what its steps find in `Offer.columns`.
+    facts(trials, rows, design)
         Numbers that `note` and `score` need of the scored trials at these positions, with shape (row, fact).
     n_notes(design)
         How many numbers `note` writes.
-    note(state, p, task, values, facts, out)
+    note(state, p, task, values, offer, facts, out)
         A step of the pass, on each scored trial, which is given that trial's facts.
     score(notes, facts, p) -> lanes
         The log-likelihood of trials that share their parameters. `notes` has shape (trial, note, BLOCK), and `p`
         holds the response's own parameters, in lanes.
     probabilities(state, p, task, values, offer, out)
         A step that writes each option's probability of being chosen, to play a model or to show its workings.
+    draw(state, p, task, values, offer, rng) -> (choice, seconds)
+        A step that plays one trial. A response has it if, and only if, it scores reaction times too.
+    why_not(design)
+        A reason why it does not apply, or None.
     nuisances
         Parameters that many published models do without, each with the value at which it has no effect.
     """
@@ -56,10 +64,22 @@ class Response:
     name: str
     description: str
     parameters: Callable[[Sequence[Parameter] | None, Design], Sequence[Parameter]]
-    scored: Callable[[Trials], Bools]
-    facts: Callable[[Trials, Ints], Floats]
+    columns: Callable[[Design], Sequence[str]]
+    facts: Callable[[Trials, Ints, Design], Floats]
     n_notes: Callable[[Design], int]
     note: Function
     score: Function
     probabilities: Function
+    draw: Function | None = None
+    why_not: Callable[[Design], str | None] = no_reason
     nuisances: tuple[tuple[str, float], ...] = ()
+
+    @property
+    def is_timed(self) -> bool:
+        return self.draw is not None
+
+    def scored(self, trials: Trials) -> Bools:
+        """Which trials add to the likelihood."""
+        if not self.is_timed:
+            return trials.scored
+        return np.full(len(trials), False) if trials.times is None else ~np.isnan(trials.times)

@@ -8,9 +8,11 @@ from analysis.data.trials import MISSED
 from analysis.engine.compile import Function, never_allocates, placeholder
 from analysis.engine.lane_memory import as_record, store_lanes
 from analysis.engine.packing import NOT_SCORED, PackedGames
-from analysis.engine.response import BLOCK
+from analysis.engine.parameters import Params
+from analysis.engine.response import BLOCK, Offer
 from analysis.engine.toolkit import TaskView
 from analysis.engine.trial_steps import (
+    HAS_TRANSFER,
     MAX_OPTIONS,
     N_COLUMNS,
     NUMBER,
@@ -20,8 +22,10 @@ from analysis.engine.trial_steps import (
     follow_level,
     lay_out,
     learn,
+    lend_values,
     local_array,
     observe,
+    offer_on,
     parameters_on,
     see,
     start,
@@ -53,6 +57,7 @@ def score_vectors(vectors: Floats, people: Ints, arrays: ScoringArrays, out: Flo
     response_table = np.empty((len(layout), N_RESPONSE_PARAMETERS, BLOCK), np.float64)
     columns = np.empty(N_COLUMNS, np.float64)
     totals = np.empty(BLOCK, np.float64)
+    lent = np.empty((games.longest, MAX_OPTIONS))
     first = 0
     slot = 0
     while first < len(people):
@@ -71,8 +76,11 @@ def score_vectors(vectors: Floats, people: Ints, arrays: ScoringArrays, out: Flo
                 lay_out(block[lane:], layout, learner_table)
                 for game in range(games.first_games[person], games.first_games[person + 1]):
                     view = view_task(task, games.sizes[game], columns)
-                    state = start(parameters_on(learner_table, games, games.bounds[game], view), view)
-                    _pass_over_game(state, learner_table, view, games, game, facts, notes, lane)
+                    if not HAS_TRANSFER or not games.is_transfer[game]:
+                        state = start(parameters_on(learner_table, games, games.bounds[game], view), view)
+                        _pass_over_game(state, learner_table, view, games, game, lent, facts, notes, lane)
+                    else:  # the state is an earlier game's, which no response reads here
+                        _pass_over_transfer(state, learner_table, view, games, game, lent, facts, notes, lane)
                 _remember(block, person, read, lane, remembered)
             lay_out(block, layout, response_table)
             _score_block(notes, answers, person, response_table, totals)
@@ -90,6 +98,7 @@ def _pass_over_game(
     task: TaskView,
     games: PackedGames,
     game: int,
+    lent: Floats,
     facts: Floats,
     notes: Floats,
     first_lane: int,
@@ -97,24 +106,69 @@ def _pass_over_game(
     v = local_array(MAX_OPTIONS, NUMBER)[: task.n_options]
     seen_options = local_array(MAX_OPTIONS, np.int64)
     seen_rewards = local_array(MAX_OPTIONS, np.float64)
-    noted = local_array(N_NOTES, NUMBER)
     first = games.bounds[game]
-    for t in range(np.uint64(first), np.uint64(games.bounds[game + 1])):  # unsigned: no test for wrap-around
+    end = games.bounds[game + 1]
+    loan = games.loan_bounds[game]
+    last_choice = MISSED
+    t: Any
+    for t in range(np.uint64(first), np.uint64(end)):  # unsigned: no test for wrap-around
+        signed: Any = np.int64(t)
+        if HAS_TRANSFER:
+            loan = lend_values(state, table, task, games, game, signed, loan, lent)
         p = parameters_on(table, games, t, task)
-        follow_level(state, p, task, games, np.int64(t), first)  # type: ignore[arg-type]
+        follow_level(state, p, task, games, signed, first)
         values(state, p, task, v)
-        if games.slots[t] != NOT_SCORED:
-            slot = np.uint64(games.slots[t])
-            note(state, p, task, v, facts[slot], noted)
-            for j in range(N_NOTES):
-                store_lanes(notes[slot, j], first_lane, noted[j])
+        _note_trial(
+            state, p, task, v, offer_on(games, t, task, last_choice), games.slots[t], facts, notes, first_lane
+        )
         choice = games.choices[t]
         if choice != MISSED:
+            last_choice = choice
             seen = see(games, t, choice, games.rewards[t], seen_options, seen_rewards)
             if seen.n:
                 learn(state, p, task, choice, games.rewards[t])
             observe(state, p, task, choice, seen)
         drift(state, p, task)
+    if HAS_TRANSFER:
+        lend_values(state, table, task, games, game, end, loan, lent)
+
+
+@never_allocates
+def _pass_over_transfer(
+    state: Any,
+    table: Floats,
+    task: TaskView,
+    games: PackedGames,
+    game: int,
+    lent: Floats,
+    facts: Floats,
+    notes: Floats,
+    first_lane: int,
+) -> None:
+    for t in range(games.bounds[game], games.bounds[game + 1]):
+        p = parameters_on(table, games, t, task)
+        v = lent[t % len(lent), : task.n_options]
+        _note_trial(
+            state, p, task, v, offer_on(games, t, task, MISSED), games.slots[t], facts, notes, first_lane
+        )
+
+
+def _note_trial(
+    state: Any,
+    p: Params,
+    task: TaskView,
+    v: Floats,
+    offer: Offer,
+    slot: int,
+    facts: Floats,
+    notes: Floats,
+    first_lane: int,
+) -> None:
+    if slot != NOT_SCORED:
+        noted = local_array(N_NOTES, NUMBER)
+        note(state, p, task, v, offer, facts[np.uint64(slot)], noted)
+        for j in range(N_NOTES):
+            store_lanes(notes[np.uint64(slot), j], first_lane, noted[j])
 
 
 @never_allocates

@@ -37,13 +37,15 @@ class Space:
         levels: Grouped,
     ) -> None:
         declared = [*response, *learner]
-        if len({p.name for p in declared}) < len(declared):
+        scalars = [s.name for p in declared for s in p.scalars()]
+        if len({p.name for p in declared}) < len(declared) or len(set(scalars)) < len(scalars):
             theirs = ", ".join(p.name for p in response)
             raise NeigError(f"Two parameters share a name. Note that these come with every model: {theirs}.")
         self.dtype = _record(declared)
         self.response_dtype = _record(response)
         self.base_names = [s.name for p in declared if not p.absent for s in p.scalars()]
-        self._declared_as = {s.name: p.name for p in declared for s in p.scalars()}
+        # The field of `p` that holds each number, as `mean` holds mean_1.
+        self.field_of = {s.name: p.name for p in declared for s in p.scalars()}
         self._bases = [self._overridden(s, overrides) for parameter in declared for s in parameter.scalars()]
         self.varied = {p.name: varied[p.name] for p in self._bases if p.name in varied and p.fixed is None}
         self.levels = {column: names for column, names in levels if column in self.varied.values()}
@@ -77,7 +79,7 @@ class Space:
 
     def places_of(self, fields: Collection[str]) -> Bools:
         """For each place in a vector, whether it belongs to one of these fields of `p`."""
-        return np.array([self._declared_as[base_name(p.name)] in fields for p in self.parameters])
+        return np.array([self.field_of[base_name(p.name)] in fields for p in self.parameters])
 
     def lacking(self, trials: Trials) -> list[str]:
         """The free parameters of levels that these trials never reach."""

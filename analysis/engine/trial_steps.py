@@ -9,8 +9,9 @@ import numpy as np
 
 from analysis.data.trials import SHOWN_NONE
 from analysis.engine.compile import Function, never_allocates, placeholder
-from analysis.engine.packing import PackedGames
+from analysis.engine.packing import BORROWER, DUE, HOME_PLACE, PLACE, PackedGames
 from analysis.engine.parameters import Params
+from analysis.engine.response import Offer
 from analysis.engine.toolkit import Seen, TaskView
 from neig_common.arrays import Floats, Ints
 
@@ -29,6 +30,7 @@ N_COLUMNS: int = placeholder("n_columns")
 SIZES_VARY: bool = placeholder("sizes_vary")
 FEEDBACK_VARIES: bool = placeholder("feedback_varies")
 PARAMETERS_VARY: bool = placeholder("parameters_vary")
+HAS_TRANSFER: bool = placeholder("has_transfer")
 
 # Plain tuples cross into compiled code far faster than named ones.
 TaskArrays = tuple[Floats, Floats, Ints]  # the grid, the distributions, and the layout of a vector
@@ -66,6 +68,26 @@ def follow_level(state: Any, p: Params, task: TaskView, games: PackedGames, t: i
     """Retune the state if trial t has other parameters than the one before it. `first` begins the game."""
     if PARAMETERS_VARY and t > first and games.cells[t] != games.cells[t - 1]:
         retune(state, p, task)
+
+
+def offer_on(games: PackedGames, t: int, task: TaskView, last_choice: int) -> Offer:
+    return Offer(games.offered[t, : task.n_options], last_choice, games.by_option[t])
+
+
+def lend_values(
+    state: Any, table: Floats, task: TaskView, games: PackedGames, game: int, t: int, loan: int, lent: Floats
+) -> int:
+    """Make this game's loans that are due before trial t, from `loan` on. Returns the next.
+
+    `lent` has shape (trial, option), and room for one participant, so trial t's row is t modulo its length.
+    """
+    v = local_array(MAX_OPTIONS, NUMBER)[: task.n_options]
+    while loan < games.loan_bounds[game + 1] and games.loans[loan, DUE] == t:
+        borrower = games.loans[loan, BORROWER]
+        values(state, parameters_on(table, games, borrower, task), task, v)
+        lent[borrower % len(lent), games.loans[loan, PLACE]] = v[games.loans[loan, HOME_PLACE]]
+        loan += 1
+    return loan
 
 
 def see(games: PackedGames, t: int, choice: int, reward: float, options: Ints, rewards: Floats) -> Seen:

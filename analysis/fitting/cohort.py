@@ -14,7 +14,6 @@ from analysis.fitting.store import Store
 from analysis.fitting.workers import Workers
 from analysis.models.selection import Candidate
 from neig_common.errors import NeigError
-from schedules.distributions import RewardScale
 
 MIN_SCORED = 10
 MIN_GROUP = 5  # with fewer participants, nothing is said of a population
@@ -38,13 +37,13 @@ class Fitter:
     def fit(
         self, cohort: Mapping[str, Trials], candidates: Sequence[Candidate], label: str = "Fitting"
     ) -> CohortFit:
-        unusable = {
-            participant: f"only {trials.n_scored} answered trials with a choice to make, of the {MIN_SCORED} needed"
-            for participant, trials in cohort.items()
-            if trials.n_scored < MIN_SCORED
-        }
+        if self.settings.method == "slice" and any(candidate.priors for candidate in candidates):
+            raise NeigError(
+                "--prior is for the default search. The slice method has the thesis's flat prior."
+            )
+        unusable = too_short(cohort, candidates)
         jobs = [
-            _Job(participant, trials, candidate, fit_key(candidate.learner, trials, self.settings))
+            _Job(participant, trials, candidate, fit_key(candidate, trials, self.settings))
             for participant, trials in cohort.items()
             for candidate in candidates
             if participant not in unusable
@@ -64,6 +63,8 @@ class Fitter:
             for name, summary in fits[job.key].posterior.items()
         ]
         table = pd.DataFrame([_row(job, fits[job.key]) for job in jobs])
+        if not any(candidate.priors for candidate in candidates):
+            table = table.drop(columns="log_posterior")
         table = table.merge(_descriptions(candidates), how="left", on="model")
         return CohortFit(table, pd.DataFrame(posteriors), unusable, n_reused)
 
@@ -85,6 +86,20 @@ class Fitter:
         return fits, n_reused
 
 
+def too_short(cohort: Mapping[str, Trials], candidates: Sequence[Candidate]) -> dict[str, str]:
+    """The participants who have too few trials for a fit, with the reasons."""
+    response = candidates[0].learner.response
+    needs = "a choice to make and a reaction time" if response.is_timed else "a choice to make"
+    counts = {
+        name: np.count_nonzero(response.scored(trials) & trials.answered) for name, trials in cohort.items()
+    }
+    return {
+        name: f"only {count} answered trials with {needs}, of the {MIN_SCORED} needed"
+        for name, count in counts.items()
+        if count < MIN_SCORED
+    }
+
+
 @dataclass(frozen=True)
 class _Job:
     participant: str
@@ -96,13 +111,9 @@ class _Job:
 def _compile(candidate: Candidate, trials: Trials, settings: FitSettings) -> None:
     fit_one(
         candidate,
-        trials.first(int(np.argmax(trials.scored)) + 3),
+        trials.first(int(np.argmax(candidate.learner.response.scored(trials))) + 3),
         FitSettings(settings.method, samples=20, thorough=False),
     )
-
-
-def describe_scale(scale: RewardScale) -> str:
-    return f"{scale.min:g} to {scale.max:g} by {scale.step:g}"
 
 
 def _descriptions(candidates: Sequence[Candidate]) -> pd.DataFrame:
@@ -112,22 +123,25 @@ def _descriptions(candidates: Sequence[Candidate]) -> pd.DataFrame:
             "model": own.name,
             "variant_of": "" if own.learner.name == own.name else own.learner.name,
             "contains": " ".join(other.name for other in candidates if own.contains(other)),
-            "rewards": describe_scale(own.design.rewards),
+            **own.setting_columns,
+            "priors": "; ".join(f"{name}={prior.text}" for name, prior in own.free_priors.items()),
         }
         for own in candidates
     )
-    return table if (table["variant_of"] != "").any() else table.drop(columns="variant_of")
+    return table.drop(columns=[name for name in ("variant_of", "priors") if (table[name] == "").all()])
 
 
 def _row(job: _Job, fit: Fit) -> dict[str, object]:
     learner = job.candidate.learner
-    n_trials, n_params = job.trials.n_scored, learner.n_params - len(learner.space.lacking(job.trials))
+    n_trials = learner.n_scored(job.trials)
+    n_params = learner.n_params - len(learner.space.lacking(job.trials))
     return {
         "participant": job.participant,
         "model": job.candidate.name,
         "n_trials": n_trials,
         "n_params": n_params,
         "log_likelihood": fit.log_likelihood,
+        "log_posterior": fit.log_likelihood + fit.log_prior,
         **criteria(fit.log_likelihood, n_params, n_trials),
         "on_bound": " ".join(fit.on_bound),
         "uninformed": " ".join(fit.uninformed),

@@ -1,6 +1,7 @@
 """Parameters given in a table, such as fits.csv, matched to participants and models."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -9,9 +10,11 @@ import pandas as pd
 
 from analysis.data.dataset import Dataset
 from analysis.engine.likelihood import Likelihood
-from analysis.fitting.cohort import describe_scale
+from analysis.engine.space import base_name
 from analysis.models.built_in import BUILT_IN
-from analysis.models.selection import Candidate, Varied, Wanted, select_for, select_models
+from analysis.models.responding import Responding
+from analysis.models.selection import Candidate, Varied, Wanted, describe_scale, find_models, select_for
+from analysis.responses.softmax import SOFTMAX
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError
 from neig_common.tables import Table, column_name
@@ -48,14 +51,25 @@ def parameter_rows(table: Table, candidate: Candidate) -> dict[int, dict[str, fl
 
 
 def estimates_for(
-    dataset: Dataset, table: Table, own_models: Sequence[Wanted] | None, varied: Varied | None = None
+    dataset: Dataset,
+    table: Table,
+    own_models: Sequence[Wanted] | None,
+    varied: Varied | None = None,
+    responding: Responding | None = None,
 ) -> tuple[Dataset, list[Estimate]]:
     """An estimate for each row, and the data set with the columns that their models read."""
     table.require(LANDMARKS)
     if table.cells.empty:
         raise NeigError(f"{table.origin} has no rows.")
     _refuse_other_scale(table, dataset.design.rewards)
-    dataset, selection = select_for(dataset, _models_named(table, dataset, own_models), None, varied)
+    given = responding or Responding()
+    wanted = _models_named(table, dataset, own_models)
+    responding = given.completed_by(table)
+    if (
+        dataset.design.deadline or given.response == SOFTMAX.name
+    ):  # the fits' deadline is then beside the point
+        responding = replace(responding, deadline=given.deadline)
+    dataset, selection = select_for(dataset, wanted, None, varied, responding)
     spelling, names = (
         {person_key(name): name for name in dataset.participants},
         table.text("participant", person_key),
@@ -67,6 +81,7 @@ def estimates_for(
     table.refuse_any(~names.isin(spelling), "participant", cause)
     estimates, participants = {}, names.to_dict()
     for candidate in selection.candidates:
+        _refuse_other_response(table.rows(table.words("model") == candidate.name), candidate, given)
         space = candidate.learner.space
         for row, values in parameter_rows(table, candidate).items():
             participant = spelling[participants[row]]
@@ -102,10 +117,28 @@ def _refuse_other_scale(table: Table, scale: RewardScale) -> None:
     )
 
 
+def _refuse_other_response(rows: Table, candidate: Candidate, given: Responding) -> None:
+    """A table's other columns are ignored, but not those that show that a part of the response was forgotten."""
+    learner = candidate.learner
+    has = {base_name(name) for name in learner.space.names}
+    if given.response is None:
+        is_other = ~rows.words("response").isin(["", learner.response.name])
+        rows.refuse_any(is_other, "response", "is one of your own. Add --response FILE.py")
+        if "nondecision" not in has:
+            is_timed = rows.words("nondecision") != ""
+            rows.refuse_any(
+                is_timed, "nondecision", "belongs to a response with times. Add --response diffusion or race"
+            )
+    for column in rows.cells.columns:
+        if column.startswith("bias_") and base_name(column).removesuffix("_divisor") not in has:
+            is_used = ~rows.words(column).isin(["", "0"])
+            rows.refuse_any(is_used, column, f"is no parameter of {candidate.name} here. Add its --bias")
+
+
 def _models_named(table: Table, dataset: Dataset, own_models: Sequence[Wanted] | None) -> list[Wanted]:
     """A model that is not among the user's own must be built in, or a variant of either."""
     wanted: list[Wanted] = list(own_models or ())
-    given = {c.name for c in select_models(dataset.design, wanted).candidates} if wanted else set()
+    given = {c.name for c in find_models(dataset.design, wanted).candidates} if wanted else set()
     models, bases = table.words("model"), table.words("variant_of")
     for row in models.drop_duplicates().index:
         name, base = models[row], bases[row] or models[row]

@@ -10,8 +10,8 @@ import numpy as np
 
 from analysis.data.trials import Trials
 from analysis.engine.compile import fingerprint
-from analysis.engine.learner import Learner
 from analysis.engine.likelihood import Likelihood
+from analysis.fitting.objective import Objective
 from analysis.fitting.posterior import Summary, summarise, to_netcdf
 from analysis.fitting.search.restarts import Maximum, search
 from analysis.fitting.slice_fit import N_SAMPLES, sample_and_climb
@@ -45,14 +45,16 @@ class Fit:
     run_gap: float  # how far the second-best independent run fell short
     posterior: dict[str, Summary] = field(default_factory=dict)
     uninformed: list[str] = field(default_factory=list)  # parameters on which no scored trial depends
+    log_prior: float = 0.0
 
 
-def fit_key(learner: Learner, trials: Trials, settings: FitSettings) -> str:
+def fit_key(candidate: Candidate, trials: Trials, settings: FitSettings) -> str:
     """Differs whenever the fit could: with the data, the model, the settings or the code that fits."""
     effort = settings.samples if settings.method == "slice" else settings.thorough
     return fingerprint(
-        learner.fingerprint,
-        learner.name,
+        candidate.learner.fingerprint,
+        candidate.learner.name,
+        {name: prior.mark for name, prior in candidate.free_priors.items()},
         trials.fingerprint,
         settings.method,
         settings.seed,
@@ -64,18 +66,20 @@ def fit_key(learner: Learner, trials: Trials, settings: FitSettings) -> str:
 def fit_one(candidate: Candidate, trials: Trials, settings: FitSettings) -> tuple[Fit, bytes | None]:
     """The fit and, with the slice method, its samples as a netCDF file."""
     learner = candidate.learner
-    likelihood, space = Likelihood(learner, trials), learner.space
+    space = learner.space
+    objective = Objective(candidate, trials)
+    likelihood = Likelihood(learner, trials) if candidate.priors else objective
     rng = generator(settings.seed, learner.name, trials.fingerprint)
     posterior, file = {}, None
     if settings.method == "search" or not len(space.free):
-        found = search(likelihood, rng, settings.thorough)
+        found = search(objective, rng, settings.thorough)
     else:
         found, samples = sample_and_climb(likelihood, rng, settings.samples)
         kept = dict(
             zip(space.free_names, np.moveaxis(samples[:, settings.samples // 10 :], -1, 0), strict=True)
         )
         posterior, file = summarise(kept), to_netcdf(kept)
-    found = _canonical(found, likelihood)
+    found = _canonical(found, objective)
     unit, lacking = space.to_unit(found.vector), space.lacking(trials)
     on_bound = [
         n
@@ -84,7 +88,10 @@ def fit_one(candidate: Candidate, trials: Trials, settings: FitSettings) -> tupl
     ]
     parameters = space.named(found.vector) | dict.fromkeys(lacking, math.nan)
     uninformed = [name for name in _uninformed(likelihood, found.vector) if name not in lacking]
-    return Fit(found.log_likelihood, parameters, on_bound, found.run_gap, posterior, uninformed), file
+    log_prior = float(objective.log_prior(found.vector))
+    return Fit(
+        likelihood(found.vector), parameters, on_bound, found.run_gap, posterior, uninformed, log_prior
+    ), file
 
 
 def _uninformed(likelihood: Likelihood, estimate: Floats) -> list[str]:

@@ -9,6 +9,7 @@ from analysis.engine.likelihood import Likelihood
 from analysis.fitting.cohort import MIN_SCORED, Fitter
 from analysis.fitting.estimates import estimates_of
 from analysis.models.selection import Candidate
+from analysis.responses.timed import log_chance
 from neig_common.errors import NeigError
 
 
@@ -32,9 +33,12 @@ def holdout_scores(
         learner = candidate.learner
         for participant, vector in estimates_of(fits, candidate).items():
             whole, seen = cohort[participant], early[participant]
-            if n_held_out := whole.n_scored - seen.n_scored:
+            n_fitted = learner.n_scored(seen)
+            if n_held_out := learner.n_scored(whole) - n_fitted:
                 later = Likelihood(learner, whole)(vector) - Likelihood(learner, seen)(vector)
-                gain = (later - (whole.chance - seen.chance)) / n_held_out
-                rows.append((participant, candidate.name, seen.n_scored, n_held_out, later, gain))
+                by_chance = log_chance(learner.response, whole, learner.design)
+                by_chance -= log_chance(learner.response, seen, learner.design)
+                gain = (later - by_chance) / n_held_out
+                rows.append((participant, candidate.name, n_fitted, n_held_out, later, gain))
     columns = ["participant", "model", "n_fitted", "n_held_out", "log_likelihood", "gain_per_trial"]
     return pd.DataFrame(rows, columns=columns)

@@ -5,7 +5,7 @@ import numpy as np
 from analysis.engine.model import Model
 from analysis.engine.parameters import Params
 from analysis.engine.toolkit import TaskView
-from analysis.responses.softmax import LAPSE, REPETITION, choice_rule
+from analysis.responses.utility import LAPSE, REPETITION, choice_rule
 from neig_common.arrays import Floats
 
 

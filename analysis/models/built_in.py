@@ -13,7 +13,7 @@ _REWARD_MODELS = (OMNISCIENT, FREQUENCY, FITTED_GAUSSIAN, GAUSSIAN, BIMODAL, BIM
 _MODELS = (
     *baselines.MODELS,
     *delta_rule.MODELS,
-    two_rates.MODEL,
+    *two_rates.MODELS,
     choice_kernel.MODEL,
     pearce_hall.MODEL,
     range_adapted.MODEL,

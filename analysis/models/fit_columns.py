@@ -5,4 +5,5 @@ FIT_COLUMNS = (
     "on_bound", "uninformed", "run_gap", "runs_disagree",
     "log_evidence", "log_evidence_error", "evidence_level", "pareto_k", "unlike_the_rest",
     "variant_of", "contains", "rewards", "cohort", "excluded",
+    "response", "timed", "deadline", "biases", "priors", "log_posterior",
 )  # fmt: skip

@@ -10,22 +10,31 @@ import numpy as np
 
 from analysis.data.dataset import Dataset
 from analysis.data.design import Design
+from analysis.data.reaction_times import refuse_impossible_times
 from analysis.engine.compile import names_reached
 from analysis.engine.learner import Learner
 from analysis.engine.model import Model
 from analysis.engine.space import Overrides, base_name
 from analysis.models.built_in import BUILT_IN
 from analysis.models.custom.checks import check_levels, check_model
-from analysis.models.custom.loading import LabModel, explaining, read_models
+from analysis.models.custom.loading import LabModel, LabResponse, explaining, read_models
+from analysis.models.custom.response_checks import check_response
+from analysis.models.priors import Prior
+from analysis.models.responding import Responding, response_columns
+from analysis.responses.built_in import RESPONSES
 from analysis.responses.softmax import SOFTMAX
 from neig_common.arrays import Bools
 from neig_common.errors import NeigError, suggest
 from neig_common.tables import column_name
+from schedules.distributions import RewardScale
 
 DEFAULT = "default"
 _EXPECT_NO_REWARD = ("baseline", "ordinal", "hidden state")  # families whose values are no rewards
 ParameterSettings = Mapping[str, float | str]  # by "lapse" or "neig.lapse": a number, or "free"
 Varied = Mapping[str, str]  # by the same keys: the column that the parameter follows
+Priors = Mapping[
+    str, object
+]  # by the same keys: text such as "gamma(1.2, 500)", or one of SciPy's distributions
 Wanted = str | Model | tuple[str, str | Model]  # a pair is a variant: its own name, and its model
 
 
@@ -42,10 +51,31 @@ class Candidate:
     overrides: tuple[tuple[str, float | None], ...] = ()
     varied: tuple[tuple[str, str], ...] = ()
     stands_in_for: str = ""
+    response: str | LabResponse = SOFTMAX.name
+    priors: tuple[tuple[str, Prior], ...] = ()
 
     @property
     def learner(self) -> Learner:
-        return _learner(replace(self, name="", stands_in_for=""))
+        return _learner(replace(self, name="", stands_in_for="", priors=()))
+
+    @property
+    def lab_files(self) -> list[str]:
+        """Where any steps that are not ours come from."""
+        return [part.path for part in (self.model, self.response) if not isinstance(part, str)]
+
+    @property
+    def free_priors(self) -> dict[str, Prior]:
+        """By free parameter. A level takes its own, or else that of all levels."""
+        priors = dict(self.priors)
+        found = {
+            name: priors.get(name) or priors.get(base_name(name)) for name in self.learner.space.free_names
+        }
+        return {name: prior for name, prior in found.items() if prior}
+
+    @property
+    def setting_columns(self) -> dict[str, object]:
+        """What a table of its parameters must state, for them to mean the same when they are read again."""
+        return {"rewards": describe_scale(self.design.rewards), **response_columns(self.learner)}
 
     @property
     def start(self) -> float | None:
@@ -67,6 +97,8 @@ class Candidate:
     def contains(self, other: "Candidate") -> bool:
         """Whether some setting of this one's free parameters makes it the other."""
         own, theirs = self.learner, other.learner
+        if self.response != other.response:
+            return False
         if theirs.name != own.name and theirs.name not in own.model.special_cases(self.design):
             return False
         fixed, their_fixed = (learner.space.named(learner.space.defaults) for learner in (own, theirs))
@@ -118,15 +150,40 @@ def select_for(
     wanted: Sequence[Wanted] | None,
     settings: ParameterSettings | None = None,
     varied: Varied | None = None,
+    responding: Responding | None = None,
+    priors: Priors | None = None,
 ) -> tuple[Dataset, Selection]:
     """The models, and the data set with the columns that they read."""
-    dataset = dataset.with_levels((varied or {}).values())
-    selection = select_models(dataset.design, wanted, settings, varied)
-    dataset = dataset.with_numbers(name for c in selection.candidates for name in c.learner.model.columns)
+    responding = responding or Responding()
+    dataset = responding.applied_to(dataset.with_levels((varied or {}).values()))
+    selection = select_models(dataset.design, wanted, settings, varied, responding.find_response(), priors)
+    dataset = ready_for(dataset, selection.candidates)
+    if dataset.design.biases and not any(isinstance(c.response, str) for c in selection.candidates):
+        raise NeigError(
+            "--bias is for the built-in responses. One of your own can read any `columns` itself."
+        )
+    if responding.deadline is not None and not dataset.is_timed:
+        raise NeigError(
+            "--deadline matters only where reaction times are modelled. Add --response diffusion or race."
+        )
+    if dataset.is_timed and not responding.to_play:
+        refuse_impossible_times(dataset)
     for candidate in selection.candidates:
         if isinstance(candidate.model, LabModel):
             check_levels(candidate.learner, dataset.trials.values())
     return dataset, selection
+
+
+def ready_for(dataset: Dataset, candidates: Sequence[Candidate]) -> Dataset:
+    """With the times and the columns that these models read."""
+    learners = [candidate.learner for candidate in candidates]
+    of_biases = {bias.parameter for bias in dataset.design.biases}
+    by_option = (name for learner in learners for name in learner.response.columns(dataset.design))
+    return dataset.reading(
+        numeric_columns=(name for learner in learners for name in learner.model.columns),
+        option_columns=(name for name in by_option if name not in of_biases),
+        is_timed=learners[0].response.is_timed,
+    )
 
 
 def select_models(
@@ -134,8 +191,23 @@ def select_models(
     wanted: Sequence[Wanted] | None = None,
     settings: ParameterSettings | None = None,
     varied: Varied | None = None,
+    response: str | LabResponse = SOFTMAX.name,
+    priors: Priors | None = None,
 ) -> Selection:
-    """`wanted` holds names, paths of model files, models, "NAME=MODEL", and "default" for all that apply."""
+    """`wanted` holds names, paths of model files, models, "NAME=MODEL", and "default" for all that apply.
+
+    A model that has no response of its own takes `response`.
+    """
+    found = find_models(design, wanted)
+    chosen = [replace(c, response=_own_response(c) or response) for c in found.candidates]
+    chosen = _with_priors(_apply(chosen, settings or {}, varied or {}), priors or {})
+    _refuse_mixed_scores(chosen)
+    _check_lab_code(chosen)
+    return replace(found, candidates=chosen)
+
+
+def find_models(design: Design, wanted: Sequence[Wanted] | None) -> Selection:
+    """As `select_models`, but only to learn their names: they have no settings, and are not checked."""
     candidates: dict[str, Candidate] = {}
     left_out: dict[str, str] = {}
     for entry in wanted or [DEFAULT]:
@@ -151,20 +223,18 @@ def select_models(
                 origin = f"{candidate.model.path}: " if isinstance(candidate.model, LabModel) else ""
                 raise NeigError(f"{origin}another model is called '{candidate.name}' already. Rename yours.")
             candidates[candidate.name] = candidate
-
-    chosen = _apply(list(candidates.values()), settings or {}, varied or {})
-    for candidate in chosen:
-        if isinstance(candidate.model, LabModel):
-            learner = candidate.learner
-            with explaining(candidate.model.path), np.errstate(all="ignore"):
-                check_model(learner)
-    return Selection(chosen, {name: reason for name, reason in left_out.items() if name not in candidates})
+    left_out = {name: reason for name, reason in left_out.items() if name not in candidates}
+    return Selection(list(candidates.values()), left_out)
 
 
 def select_model(
     design: Design, wanted: Wanted, settings: ParameterSettings | None = None, varied: Varied | None = None
 ) -> Candidate:
     return select_models(design, [wanted], settings, varied).only()
+
+
+def describe_scale(scale: RewardScale) -> str:
+    return f"{scale.min:g} to {scale.max:g} by {scale.step:g}"
 
 
 def nesting(candidates: Sequence[Candidate]) -> Bools:
@@ -177,6 +247,13 @@ def addressed_to(candidate: Candidate, keys: Iterable[str]) -> dict[str, str]:
     known, space = set(keys), candidate.learner.space
     names = dict.fromkeys([*space.base_names, *space.names])
     return {name: key for name in names for key in (name, f"{candidate.name}.{name}") if key in known}
+
+
+def free_places(candidate: Candidate, key: str) -> list[int]:
+    """Among the model's free parameters, the positions of those that the key names."""
+    named = addressed_to(candidate, [key])
+    names = candidate.learner.space.free_names
+    return [j for j, name in enumerate(names) if {name, base_name(name)} & named.keys()]
 
 
 def refuse_unused(candidates: Sequence[Candidate], keys: Iterable[str]) -> None:
@@ -231,6 +308,52 @@ def _apply(candidates: list[Candidate], settings: ParameterSettings, varied: Var
     return candidates
 
 
+def _own_response(candidate: Candidate) -> LabResponse | None:
+    return candidate.model.response if isinstance(candidate.model, LabModel) else None
+
+
+def _with_priors(candidates: list[Candidate], given: Priors) -> list[Candidate]:
+    refuse_unused(candidates, given)
+    priors = {key: Prior.of(key, prior) for key, prior in given.items()}
+    for key in priors:
+        if not any(free_places(candidate, key) for candidate in candidates):
+            raise NeigError(f"'{key}' is fixed, so it can have no prior. Free it with --set {key}=free.")
+    candidates = [
+        replace(c, priors=tuple((name, priors[key]) for name, key in addressed_to(c, priors).items()))
+        for c in candidates
+    ]
+    for candidate in candidates:
+        parameters = {p.name: p for p in candidate.learner.space.parameters}
+        for name, prior in candidate.free_priors.items():
+            prior.check(parameters[name])
+    return candidates
+
+
+def _refuse_mixed_scores(candidates: Sequence[Candidate]) -> None:
+    by_kind = {candidate.learner.response.is_timed: candidate.name for candidate in candidates}
+    if len(by_kind) > 1:
+        raise NeigError(
+            f"{by_kind[True]} scores choices with their times, and {by_kind[False]} choices alone. Such scores "
+            "cannot be ranked together. Fit them apart, or give the others a --response of the same kind."
+        )
+
+
+def _check_lab_code(candidates: Sequence[Candidate]) -> None:
+    compiled = set()  # responses, which need that only once
+    for candidate in candidates:
+        if not candidate.lab_files:
+            continue
+        learner = candidate.learner
+        with explaining(*candidate.lab_files), np.errstate(all="ignore"):
+            if isinstance(candidate.model, LabModel):
+                check_model(learner)
+            if isinstance(candidate.response, LabResponse):
+                check_response(
+                    learner, candidate.response.custom, compiled=candidate.response not in compiled
+                )
+                compiled.add(candidate.response)
+
+
 def _value(key: str, value: float | str) -> float | None:
     try:
         return None if value == "free" else float(value)
@@ -240,8 +363,12 @@ def _value(key: str, value: float | str) -> float | None:
 
 @lru_cache(maxsize=256)
 def _learner(candidate: Candidate) -> Learner:
-    arguments = (SOFTMAX, candidate.design, dict(candidate.overrides), dict(candidate.varied))
-    if isinstance(candidate.model, str):
-        return Learner(BUILT_IN[candidate.model], *arguments)
-    with explaining(candidate.model.path):
-        return Learner(candidate.model.model, *arguments, is_custom=True)
+    model = BUILT_IN[candidate.model] if isinstance(candidate.model, str) else candidate.model.model
+    response = (
+        RESPONSES[candidate.response] if isinstance(candidate.response, str) else candidate.response.response
+    )
+    arguments = (model, response, candidate.design, dict(candidate.overrides), dict(candidate.varied))
+    if not candidate.lab_files:
+        return Learner(*arguments)
+    with explaining(*candidate.lab_files):
+        return Learner(*arguments, is_custom=True)

@@ -1,6 +1,6 @@
 """Figures of curves."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from analysis.behaviour.curves import LAG_CURVES, MIN_TRIALS, PEOPLE, by_level, thin_levels
-from analysis.report.style import BLACK, draw_chance, draw_mean, line_style, panels, tidy
+from analysis.report.style import BLACK, colour_of, draw_chance, draw_mean, line_style, panels, tidy
 
 MAIN_CURVES = ("adaptation", "learning", "switch")
 THIN_CAPTION = f" A hollow point rests on fewer than {MIN_TRIALS} trials in all, and is not tested."
@@ -18,8 +18,8 @@ _AXES = {
     "learning": ("Trial of the game", "Share of best choices"),
     "episode": ("Episode", "Share of best choices"),
     "switch": ("Reward received", "Share of switches"),
-    "reward lags": ("Trials back", "Weight of the reward (log odds)"),
-    "choice lags": ("Trials back", "Weight of the choice (log odds)"),
+    "reward lags": ("Trials back", "Weight (log odds)"),
+    "choice lags": ("Trials back", "Weight (log odds)"),
 }
 
 
@@ -80,12 +80,44 @@ def overlay(
 ) -> Figure:
     """A panel for each of these curves that there is, with a line for each source."""
     names = available(curves, names)
-    figure, all_axes = panels(max(len(names), 1), columns=2, height=3.5)
+    figure, all_axes = panels(
+        max(len(names), 1), columns=max(len(names), 2), height=3.5 if len(names) < 3 else 2.6
+    )
     for axes, name in zip(all_axes, names, strict=False):
         title = name.capitalize() if name in LAG_CURVES else f"{name.title()} curve"
         draw_lines(axes, name, [line_of(curves, source, name) for source in sources], chance, title)
     if len(sources) > 1:
-        all_axes[-1].legend(frameon=False)
+        add_legend(figure, all_axes[0])
+    return figure
+
+
+def add_legend(figure: Figure, axes: Axes) -> None:
+    """That of one panel, in a row above them all, where it hides nothing."""
+    handles, labels = axes.get_legend_handles_labels()
+    figure.legend(
+        handles, labels, frameon=False, loc="outside upper center", ncols=min(len(labels), 6), fontsize=9
+    )
+
+
+def draw_pair(axes: Axes, people: Line, model: Line, colour: str, geometric: bool = False) -> None:
+    """The people's mean with its band, and the model's as a dashed line of the same colour."""
+    sound = people.levels.columns.difference(people.thin)
+    draw_mean(axes, people.levels[sound], people.label, colour, geometric=geometric)
+    levels = model.levels.reindex(columns=sound)
+    means = np.exp(np.log(levels).mean()) if geometric else levels.mean()
+    axes.plot(sound, means, color=colour, linestyle="--", linewidth=1.3)
+
+
+def split_curves(
+    lines: Mapping[str, Sequence[tuple[Line, Line]]], chance: float | None, legend_title: str
+) -> Figure:
+    """A panel for each curve, and in it a colour for each pair of the people's line and a model's."""
+    figure, all_axes = panels(len(lines), columns=2, height=2.9)
+    for axes, (curve, pairs) in zip(all_axes, lines.items(), strict=True):
+        for position, (people, model) in enumerate(pairs):
+            draw_pair(axes, people, model, colour_of(position))
+        draw_lines(axes, curve, [], chance, f"{curve.title()} curve")
+    all_axes[-1].legend(frameon=False, title=legend_title, fontsize=9, title_fontsize=9)
     return figure
 
 

@@ -31,20 +31,39 @@ _HEADINGS = {
 
 @dataclass(frozen=True)
 class Chart:
+    """A figure. One that is not `shown` is only a link to its PDF, at the end of its section."""
+
     name: str
     figure: Figure
     caption: str
+    shown: bool = True
+
+    @property
+    def path(self) -> str:
+        return f"figures/{self.name}.pdf"
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """A table. One that is `folded` starts closed; one that is not `shown` is only a link to its CSV."""
+    """A table. One that is `folded` starts closed; one that is not `shown` is only a link to its CSV.
+
+    The CSV always has the whole table, though the page may have just an `excerpt`.
+    """
 
     name: str
     table: pd.DataFrame
     caption: str
     folded: bool = False
     shown: bool = True
+    excerpt: pd.DataFrame | None = None
+
+    @property
+    def path(self) -> str:
+        return f"tables/{self.name}.csv"
+
+    @property
+    def on_the_page(self) -> pd.DataFrame:
+        return self.table if self.excerpt is None else self.excerpt
 
 
 Block = str | Chart | Sheet
@@ -92,15 +111,15 @@ def document_files(document: Document, workers: Workers) -> dict[str, str | byte
     sections = [Section(s.title, [b for b in s.blocks if not _is_empty(b)]) for s in document.sections]
     blocks = [block for section in sections for block in section.blocks]
     files: dict[str, str | bytes] = {
-        f"tables/{block.name}.csv": csv_text(block.table) for block in blocks if isinstance(block, Sheet)
+        block.path: csv_text(block.table) for block in blocks if isinstance(block, Sheet)
     }
     charts = [block for block in blocks if isinstance(block, Chart)]
     here = replace(workers, scheduler=None)  # a cluster's computers may have other fonts
-    drawn = here.map(_draw, [(chart.figure,) for chart in charts], "Drawing")
+    drawn = here.map(_draw, [(chart,) for chart in charts], "Drawing")
     pictures = {}
     for chart, (svg, pdf) in zip(charts, drawn, strict=True):
         pictures[chart.name] = base64.b64encode(svg).decode()
-        files[f"figures/{chart.name}.pdf"] = pdf
+        files[chart.path] = pdf
     pages = Environment(
         loader=PackageLoader("analysis.report", ""), autoescape=True, undefined=StrictUndefined
     )
@@ -118,11 +137,11 @@ def _is_empty(block: Block) -> bool:
     return block.table.empty if isinstance(block, Sheet) else not block
 
 
-def _draw(figure: Figure) -> tuple[bytes, bytes]:
-    """As SVG, and as PDF."""
-    svg = _render(figure, "svg", "Date")
-    figure.set_layout_engine("none")  # it is laid out now
-    return svg, _render(figure, "pdf", "CreationDate")
+def _draw(chart: Chart) -> tuple[bytes, bytes]:
+    """As SVG, if the page shows it, and as PDF."""
+    pdf = _render(chart.figure, "pdf", "CreationDate")
+    chart.figure.set_layout_engine("none")  # it is laid out now
+    return _render(chart.figure, "svg", "Date") if chart.shown else b"", pdf
 
 
 def _render(figure: Figure, kind: str, date_key: str) -> bytes:

@@ -21,8 +21,8 @@ from neig_common.output_folder import output_folder
 _SECTIONS = (
     effects_section,
     comparison_section,
-    falsification_section,
     prediction_section,
+    falsification_section,
     behaviour_section,
     parameter_section,
     population_section,

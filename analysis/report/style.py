@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -18,7 +19,11 @@ WIDTH = 10.0  # inches
 
 def line_style(position: int) -> tuple[str, str]:
     """A colour and a dash, so that lines differ in print too."""
-    return _COLOURS[position % len(_COLOURS)], _DASHES[position % len(_DASHES)]
+    return colour_of(position), _DASHES[position % len(_DASHES)]
+
+
+def colour_of(position: int) -> str:
+    return _COLOURS[position % len(_COLOURS)]
 
 
 def new_figure(width: float = WIDTH, height: float = 3.4) -> Figure:
@@ -44,13 +49,24 @@ def tidy(axes: Axes, x_label: str = "", y_label: str = "", title: str = "") -> N
     axes.tick_params(labelsize=9)
 
 
-def draw_mean(axes: Axes, levels: pd.DataFrame, label: str, colour: str = BLACK, dash: str = "-") -> None:
-    """The mean over the rows, with a band of one standard error."""
-    x, mean, error = levels.columns.to_numpy(float), levels.mean().to_numpy(), levels.sem().to_numpy()
+def draw_mean(
+    axes: Axes,
+    levels: pd.DataFrame,
+    label: str,
+    colour: str = BLACK,
+    dash: str = "-",
+    geometric: bool = False,
+) -> None:
+    """The mean over the rows, with a band of one standard error. A `geometric` one is that of the logarithms."""
+    x = levels.columns.to_numpy(float)
+    values = levels.map(np.log) if geometric else levels
+    lines = values.mean().to_numpy() + np.outer([-1, 1], values.sem().to_numpy())
+    low, high = np.exp(lines) if geometric else lines
+    mean = np.exp(values.mean().to_numpy()) if geometric else values.mean().to_numpy()
     axes.plot(
         x, mean, color=colour, linestyle=dash, label=label, marker="o" if len(x) <= 10 else "", markersize=3
     )
-    axes.fill_between(x, mean - error, mean + error, color=colour, alpha=0.14, linewidth=0)
+    axes.fill_between(x, low, high, color=colour, alpha=0.14, linewidth=0)
     if (x % 1 == 0).all():
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
 

@@ -1,48 +1,41 @@
-"""Make a study's own trials playable by models."""
+"""Let models play a study's own trials."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import cycle
 
-import numpy as np
 import pandas as pd
 
 from analysis.data.dataset import Dataset
+from analysis.data.imputation import HOW_IMPUTED, knows_every_reward, names_the_best, with_every_reward
+from analysis.studies.simulation import Player, as_played
 from neig_common.errors import NeigError
-from neig_common.seeds import generator
+from schedules.columns import between
+
+_MEASURED = frozenset(between("side", "gap_end")) - {
+    "reward",
+    "rt",
+}  # of a person, and so of no simulated player
 
 
 def replayable(dataset: Dataset, seed: int) -> tuple[Dataset, str]:
     """A study's own trials with every option's reward, and a sentence on how any unknown ones were drawn."""
-    if all(trials.can_be_replayed for trials in dataset.trials.values()):
+    if knows_every_reward(dataset):
         return dataset, ""
-    table, rng, columns = dataset.table, generator(seed, "unchosen"), {}
-    if (table["best"] == "").all():
+    if not names_the_best(dataset):
         raise NeigError(
             "These trials say neither what the unchosen options would have paid nor which was the best, so no model "
-            "can play them. Add columns reward_OPTION, or a column best; or leave out PATH and give a --task."
+            "can play them. Add columns reward_OPTION, or a column best; or give a task in their place."
         )
-    sets = table["set"] if "set" in dataset.roles else ""
+    return with_every_reward(dataset, seed), HOW_IMPUTED
 
-    def kind(options: pd.Series | str) -> pd.Series:
-        return sets + np.where(
-            table["best"] == "",
-            "|tied",
-            pd.Series(np.where(table["best"] == options, "|best", "|other"), table.index),
-        )
 
-    paid = table["reward"].notna()
-    pools = {
-        name: own.to_numpy()
-        for name, own in table["reward"][paid].groupby(np.asarray(kind(table["choice"]))[paid])
-    }
-    for option in dataset.design.options:
-        values = np.where(table["choice"] == option, table["reward"], table.get(f"reward_{option}", np.nan))
-        kinds = np.asarray(kind(option))
-        for name in np.unique(kinds):
-            unknown = np.isnan(values) & (kinds == name)
-            values[unknown] = rng.choice(pools.get(name, table["reward"][paid].to_numpy()), unknown.sum())
-        columns[f"reward_{option}"] = values
-    how = (
-        "The unchosen rewards are unknown. Each was drawn from the rewards that these people got from an option "
-        "of the same standing: the best of its set, or not."
+def simulated_study(blank: Dataset, players: Sequence[Player]) -> Dataset:
+    """The trials of these players, who took the participants' places in turn."""
+    seats = zip(players, cycle(blank.participants))
+    table = pd.concat(
+        [blank.of(seat).assign(participant=player.name) for player, seat in seats], ignore_index=True
     )
-    return replace(dataset, table=table.assign(**columns), roles=dataset.roles | set(columns)), how
+    table = table.drop(columns=list(_MEASURED & blank.roles)).assign(source="simulated")
+    roles = (blank.roles - _MEASURED) | {"source"}
+    return as_played(replace(blank, table=table, roles=roles, notes=(), unfinished=frozenset()), players)

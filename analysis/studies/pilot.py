@@ -8,9 +8,8 @@ import numpy as np
 
 from analysis.engine.parameters import Parameter
 from analysis.engine.space import base_name
-from analysis.fitting.cohort import describe_scale
 from analysis.fitting.estimates import LANDMARKS, is_excluded, parameter_rows
-from analysis.models.selection import Candidate
+from analysis.models.selection import Candidate, describe_scale
 from neig_common.errors import NeigError
 from neig_common.table_reader import read_table
 from neig_common.tables import Table

@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from analysis.data.dataset import Dataset
-from analysis.engine.space import base_name
 from analysis.fitting.population.predictors import covariate_columns
-from analysis.models.selection import Candidate, addressed_to, refuse_unused
+from analysis.models.selection import Candidate, addressed_to, free_places, refuse_unused
 from analysis.studies.pilot import pilot_parameters
 from analysis.studies.simulation import Player
 from neig_common.arrays import Floats
@@ -40,7 +39,7 @@ class PlayerSource:
             raise NeigError(f"--effect takes PARAMETER:COLUMN=SIZE, and '{unclear[0]}' names no column.")
         refuse_unused(candidates, keys := [*self.ranges, *(key.rpartition(":")[0] for key in self.effects)])
         for key in keys:
-            if not any(_free_places(candidate, key) for candidate in candidates):
+            if not any(free_places(candidate, key) for candidate in candidates):
                 raise NeigError(
                     f"'{key}' is fixed, so it can have no range or effect. Free it with --set {key}=free."
                 )
@@ -104,14 +103,5 @@ class PlayerSource:
         for key, size in self.effects.items():
             name, _, column = key.rpartition(":")
             (values,) = covariate_columns(blank, column).values()
-            shifts[:, _free_places(candidate, name)] += size * values[:, None]
+            shifts[:, free_places(candidate, name)] += size * values[:, None]
         return shifts
-
-
-def _free_places(candidate: Candidate, key: str) -> list[int]:
-    named = addressed_to(candidate, [key])
-    return [
-        j
-        for j, name in enumerate(candidate.learner.space.free_names)
-        if {name, base_name(name)} & named.keys()
-    ]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.dataset import Dataset
-from analysis.fitting.cohort import describe_scale
+from analysis.models.responding import Responding, response_columns
 from analysis.models.selection import ParameterSettings, Varied, select_for
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import Player, as_played, blank_sessions
@@ -24,7 +24,7 @@ _FIRST_COLUMNS = ("participant", "session", "task", "source", "group")
 
 def true_parameters(players: Sequence[Player]) -> pd.DataFrame:
     table = pd.DataFrame({"participant": p.name, "model": p.candidate.name, **p.parameters} for p in players)
-    return table.assign(rewards=describe_scale(players[0].candidate.design.rewards))
+    return table.assign(**players[0].candidate.setting_columns)
 
 
 def simulated_log(blank: Dataset, players: Sequence[Player], task: Task) -> pd.DataFrame:
@@ -43,13 +43,15 @@ def write_cohort(
     source: PlayerSource,
     settings: ParameterSettings,
     varied: Varied,
+    responding: Responding,
     seed: int,
     out: Path,
 ) -> str:
     """Returns the model's name. An earlier cohort is never replaced, since fits may rest on it."""
+    task = responding.timing(task)
     assignments = list(draw_cohort(task, count, seed))
     blank, selection = select_for(
-        source.with_columns(blank_sessions(task, assignments), seed), [model], settings, varied
+        source.with_columns(blank_sessions(task, assignments), seed), [model], settings, varied, responding
     )
     source.check([candidate := selection.only()])
     files = _files(blank, source.players(candidate, blank, seed), task, assignments)
@@ -76,7 +78,8 @@ def _files(
         info = SessionInfo(
             participant=player.name, session=assignment.session, source="simulated", task=task,
             seed=assignment.seed, condition=assignment.condition, software=software,
-            model={"name": player.candidate.name, "parameters": player.parameters}, finished="simulated",
+            model={"name": player.candidate.name, "parameters": player.parameters}
+            | response_columns(player.candidate.learner), finished="simulated",
         )  # fmt: skip
         files |= {
             f"{info.stem}.csv": csv_text(log),

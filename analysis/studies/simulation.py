@@ -11,7 +11,7 @@ from analysis.data.dataset import Dataset
 from analysis.data.design import Design
 from analysis.data.games import Games
 from analysis.data.readers.options import find_options
-from analysis.data.trials import Trials
+from analysis.data.trials import LATE, Trials
 from analysis.models.selection import Candidate, ParameterSettings, select_for
 from neig_common.arrays import Floats
 from neig_common.seeds import generator
@@ -51,10 +51,14 @@ def blank_sessions(task: Task, assignments: Sequence[Assignment]) -> Dataset:
 
 
 def as_played(blank: Dataset, players: Sequence[Player]) -> Dataset:
-    """With each participant's choices made by the player in their place."""
+    """With each participant's answers given by the player in their place."""
     choices = [name for player in players for name in player.trials.names(player.trials.choices)]
     rewards = np.concatenate([player.trials.rewards for player in players])
-    return replace(blank, table=blank.table.assign(choice=choices, reward=rewards))
+    times = np.concatenate(
+        [np.full(len(p.trials), np.nan) if p.trials.times is None else p.trials.times for p in players]
+    )
+    rt = np.where(times == LATE, np.nan, times)
+    return replace(blank, table=blank.table.assign(choice=choices, reward=rewards, rt=rt))
 
 
 def script_choices(

@@ -21,6 +21,7 @@ def demo(
     """Watch a model play, then fit a simulated cohort and get a report."""
     from analysis.data.readers.hints import Hints
     from analysis.data.readers.load import load_dataset
+    from analysis.models.responding import Responding
     from analysis.models.selection import select_for
     from analysis.pipeline import Results
     from analysis.studies.players import PlayerSource
@@ -31,7 +32,7 @@ def demo(
     log = _short_session(out / "sessions", play)
     task, simulated = load_task("continuous"), out / "simulated"
     note(f"\nSimulating {_COHORT} NEIG players, and fitting {', '.join(_MODELS)}.")
-    write_cohort(task, "neig", _COHORT, PlayerSource(), {}, {}, 0, simulated)
+    write_cohort(task, "neig", _COHORT, PlayerSource(), {}, {}, Responding(), 0, simulated)
     (dataset, selection), fitter = (
         select_for(load_dataset([simulated], Hints()), _MODELS),
         opt.fitter(out, 0, None, None),

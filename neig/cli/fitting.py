@@ -14,14 +14,17 @@ if TYPE_CHECKING:
     from analysis.pipeline import Results
 
 
-def models(task: opt.TaskName = "continuous", models: opt.ModelFiles = None) -> None:
+def models(
+    task: opt.TaskName = "continuous", models: opt.ModelFiles = None, response: opt.Response = None
+) -> None:
     """List the models, with their parameters on a task."""
     from analysis.models.built_in import BUILT_IN
     from analysis.models.selection import select_models
     from analysis.studies.simulation import task_design
     from schedules.task_file import load_task
 
-    selection = select_models(task_design(load_task(task)), listed(models))
+    found = opt.responding(response, None, None).find_response()
+    selection = select_models(task_design(load_task(task)), listed(models), response=found)
     for candidate in selection.candidates:
         space = candidate.learner.space
         print(f"{candidate.name}: {candidate.learner.model.description}")
@@ -39,6 +42,13 @@ def fit(
     out: opt.Out,
     models: opt.Models = None,
     set_: opt.Set = None,
+    response: opt.Response = None,
+    deadline: opt.Deadline = None,
+    bias: opt.Bias = None,
+    prior: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=FAMILY(…)", help="Maximise the posterior, as with 'beta=gamma(1.2, 500)'."),
+    ] = None,
     criterion: opt.Criterion = "evidence",
     vary: opt.Vary = None,
     people: opt.People = None,
@@ -83,8 +93,11 @@ def fit(
 
     varied = assignments("--vary", vary)
     covariates = [name for text in covariate or () for name in listed(text) or ()]
-    dataset = read_data(paths, hints, varied.values(), people).asking_for(covariates)
-    dataset, selection = select_for(dataset, listed(models), assignments("--set", set_), varied)
+    responding = opt.responding(response, deadline, bias)
+    dataset = read_data(paths, hints, [*varied.values(), *responding.biases], people).asking_for(covariates)
+    dataset, selection = select_for(
+        dataset, listed(models), assignments("--set", set_), varied, responding, assignments("--prior", prior)
+    )
     names = [
         n for text in exclude or () for n in ([text] if text in dataset.participants else listed(text) or ())
     ]
@@ -135,6 +148,9 @@ def score(
     paths: opt.Paths,
     params: opt.Params,
     models: opt.ModelFiles = None,
+    response: opt.Response = None,
+    deadline: opt.Deadline = None,
+    bias: opt.Bias = None,
     vary: opt.Vary = None,
     people: opt.People = None,
     *,
@@ -146,8 +162,11 @@ def score(
     from neig_common.table_writer import csv_text
 
     varied = assignments("--vary", vary)
-    dataset, table = read_data(paths, hints, varied.values(), people), read_table(params, estimates.LANDMARKS)
-    print(csv_text(estimates.score(*estimates.estimates_for(dataset, table, listed(models), varied))), end="")
+    responding = opt.responding(response, deadline, bias)
+    table = read_table(params, estimates.LANDMARKS)
+    dataset = read_data(paths, hints, [*varied.values(), *responding.completed_by(table).biases], people)
+    found = estimates.estimates_for(dataset, table, listed(models), varied, responding)
+    print(csv_text(estimates.score(*found)), end="")
 
 
 @reads_trials
@@ -157,6 +176,9 @@ def trialwise(
     models: Annotated[
         str | None, Option(metavar="A,B", help="Only these: names, or files of your own.")
     ] = None,
+    response: opt.Response = None,
+    deadline: opt.Deadline = None,
+    bias: opt.Bias = None,
     vary: opt.Vary = None,
     people: opt.People = None,
     *,
@@ -165,19 +187,21 @@ def trialwise(
     """Print models' variables on every trial, with onsets, as CSV."""
     from analysis.fitting.estimates import LANDMARKS, estimates_for
     from analysis.fitting.trialwise import trialwise_table
-    from analysis.models.selection import select_models
+    from analysis.models.selection import find_models
     from neig_common.table_reader import read_table
     from neig_common.table_writer import csv_text
 
     varied = assignments("--vary", vary)
-    dataset, table = read_data(paths, hints, varied.values(), people), read_table(params, LANDMARKS)
+    responding = opt.responding(response, deadline, bias)
+    table = read_table(params, LANDMARKS)
+    dataset = read_data(paths, hints, [*varied.values(), *responding.completed_by(table).biases], people)
     # A variant is known by the table that holds it.
     names, fitted = listed(models) or [], set(table.words("model"))
     others = [name for name in names if name not in fitted]
     if names:
-        names += [c.name for c in select_models(dataset.design, others).candidates] if others else []
+        names += [c.name for c in find_models(dataset.design, others).candidates] if others else []
         table = table.rows(table.words("model").isin(names))
-    print(csv_text(trialwise_table(*estimates_for(dataset, table, others, varied))), end="")
+    print(csv_text(trialwise_table(*estimates_for(dataset, table, others, varied, responding))), end="")
 
 
 @reads_trials
@@ -186,12 +210,17 @@ def export_bids(
     out: opt.Out,
     author: Annotated[list[str] | None, Option(help="For dataset_description.json; repeat for each.")] = None,
     license_: Annotated[str | None, Option("--license", help="Such as CC0.")] = None,
+    deadline: opt.Deadline = None,
+    bias: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Keep the columns of this bias too.")
+    ] = None,
     *,
     hints: "Hints",
 ) -> None:
     """Write a behavioural BIDS data set."""
     from analysis.data import bids
 
-    dataset = read_data(paths, hints)
+    responding = opt.responding(None, deadline, bias)
+    dataset = responding.applied_to(read_data(paths, hints, responding.biases))
     bids.export_bids(dataset, out, author or [], license_)
     print(f"Wrote {len(dataset.participants)} {dataset.noun}s to {out}.")

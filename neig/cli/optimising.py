@@ -57,7 +57,10 @@ def optimise(
     if not wanted:
         raise NeigError("Give the --models to tell apart, or a --parameter such as neig.volatility.")
     original, source = load_task(task), PlayerSource(intervals(range_), from_fits)
-    _, selection = select_for(blank_cohort(original, 1, seed), wanted, assignments("--set", set_))
+    playing = opt.responding(None, None, None, to_play=True)
+    _, selection = select_for(
+        blank_cohort(original, 1, seed), wanted, assignments("--set", set_), None, playing
+    )
     aim = Aim.of((selection if parameter else selection.with_fair_start()).candidates, source, parameter)
     freed = intervals([item for item in free or () if item != "means"], "--free")
     space = TaskSpace(

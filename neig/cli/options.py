@@ -12,6 +12,7 @@ from neig_common.errors import NeigError
 
 if TYPE_CHECKING:
     from analysis.fitting.cohort import Fitter
+    from analysis.models.responding import Responding
 
 Paths = Annotated[list[Path], Argument(metavar="PATH...", help="Logs or tables, or folders of them.")]
 Out = Annotated[Path, Option(metavar="DIR", help="Where to write.")]
@@ -42,6 +43,19 @@ FromFits = Annotated[
 Vary = Annotated[
     list[str] | None,
     Option(metavar="NAME=COLUMN", help="A value of the parameter for each level of the column."),
+]
+Response = Annotated[
+    str | None,
+    Option(
+        metavar="NAME", help="softmax; diffusion or race, with reaction times; or a file (.py) of your own."
+    ),
+]
+Deadline = Annotated[
+    float | None, Option(metavar="SECONDS", help="For a response with times. neig's logs know their own.")
+]
+Bias = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="Add a bias: side, option:A, or NAME for the columns NAME_A, NAME_B, …"),
 ]
 People = Annotated[
     Path | None, Option(metavar="FILE", help="A row per participant or per session: group, age, drug.")
@@ -101,6 +115,13 @@ def counts(option: str, text: str) -> list[int]:
     if not items or not all(item.isdecimal() and int(item) > 0 for item in items):
         raise NeigError(f"{option} takes whole numbers with commas between, not '{text}'.")
     return sorted(set(map(int, items)))
+
+
+def responding(response: Response, deadline: Deadline, bias: Bias, to_play: bool = False) -> "Responding":
+    from analysis.models.responding import Responding
+
+    biases = [name for text in bias or () for name in listed(text) or ()]
+    return Responding(response, deadline, biases, to_play=to_play)
 
 
 def fitter(out: Path, seed: int, jobs: Jobs, scheduler: Scheduler) -> "Fitter":

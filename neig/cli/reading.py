@@ -1,7 +1,7 @@
 """The options that say how to read a table of trials, which several commands share."""
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
@@ -78,7 +78,7 @@ def reads_trials(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def read_data(
-    paths: list[Path], hints: "Hints", in_use: Iterable[str] = (), people: Path | None = None
+    paths: list[Path], hints: "Hints", in_use: Collection[str] = (), people: Path | None = None
 ) -> "Dataset":
     """`in_use` names the columns that the command's other options use, and `people` is the file of --people."""
     from analysis.data.readers.load import load_dataset

@@ -14,6 +14,8 @@ from neig_common.errors import NeigError, suggest
 if TYPE_CHECKING:
     from analysis.data.dataset import Dataset
     from analysis.data.readers.hints import Hints
+    from analysis.models.responding import Responding
+    from analysis.models.selection import Selection
 
 OwnTrials = Annotated[
     list[Path] | None, Argument(metavar="[PATH...]", help="Play a study's own trials, and not a task's.")
@@ -29,6 +31,9 @@ def simulate(
     range_: opt.Ranges = None,
     from_fits: opt.FromFits = None,
     vary: opt.Vary = None,
+    response: opt.Response = None,
+    deadline: opt.Deadline = None,
+    bias: opt.Bias = None,
     effect: Annotated[
         list[str] | None,
         Option(
@@ -51,6 +56,7 @@ def simulate(
         source,
         assignments("--set", set_),
         assignments("--vary", vary),
+        opt.responding(response, deadline, bias, to_play=True),
         seed,
         out,
     )
@@ -70,6 +76,9 @@ def recover(
     range_: opt.Ranges = None,
     from_fits: opt.FromFits = None,
     vary: opt.Vary = None,
+    response: opt.Response = None,
+    deadline: opt.Deadline = None,
+    bias: opt.Bias = None,
     criterion: opt.Criterion = "evidence",
     seed: opt.Seed = 0,
     jobs: opt.Jobs = None,
@@ -78,7 +87,6 @@ def recover(
     hints: "Hints",
 ) -> None:
     """Find which parameters and which models a task, or a study's own trials, can tell apart."""
-    from analysis.models.selection import select_for
     from analysis.report.document import PAGE, publish_with_report
     from analysis.report.recovery_report import recovery_report
     from analysis.studies import recovery
@@ -86,8 +94,8 @@ def recover(
     from neig_common.output_folder import output_folder
 
     source, varied = PlayerSource(intervals(range_), from_fits), assignments("--vary", vary)
-    blank, setting = _blank_trials(paths, hints, varied, participants, seed)
-    blank, selection = select_for(blank, listed(models), assignments("--set", set_), varied)
+    responding = opt.responding(response, deadline, bias, to_play=True)
+    blank, selection, setting = _set_up(paths, hints, models, set_, varied, responding, participants, seed)
     with output_folder(out, "recover", ["fits.csv", PAGE], _inputs(paths, from_fits)) as folder:
         fitter = opt.fitter(out, seed, jobs, scheduler)
         candidates = selection.with_fair_start().candidates
@@ -122,6 +130,9 @@ def power(
     range_: opt.Ranges = None,
     from_fits: opt.FromFits = None,
     vary: opt.Vary = None,
+    response: opt.Response = None,
+    deadline: opt.Deadline = None,
+    bias: opt.Bias = None,
     criterion: opt.Criterion = "evidence",
     seed: opt.Seed = 0,
     jobs: opt.Jobs = None,
@@ -131,7 +142,7 @@ def power(
 ) -> None:
     """Find how many participants and trials it takes to name the true model, or to detect a change."""
     from analysis.fitting.cohort import MIN_SCORED
-    from analysis.models.selection import addressed_to, select_for
+    from analysis.models.selection import addressed_to
     from analysis.report.document import PAGE, document_files
     from analysis.report.power_report import power_report
     from analysis.studies.change_power import SIZES, change_power_table
@@ -140,8 +151,8 @@ def power(
     from neig_common.output_folder import output_folder
 
     source, varied = PlayerSource(intervals(range_), from_fits), assignments("--vary", vary)
-    blank, setting = _blank_trials(paths, hints, varied, pool, seed)
-    blank, selection = select_for(blank, listed(models), assignments("--set", set_), varied)
+    responding = opt.responding(response, deadline, bias, to_play=True)
+    blank, selection, setting = _set_up(paths, hints, models, set_, varied, responding, pool, seed)
     sizes = (
         counts("--participants", participants)
         if participants
@@ -228,23 +239,41 @@ def reproduce(
     print(f"Report: {(out / PAGE).resolve()}")
 
 
-def _blank_trials(
-    paths: list[Path] | None, hints: "Hints", varied: dict[str, str], count: int, seed: int
-) -> tuple["Dataset", str]:
-    """The trials for models to play, and words that say which they are."""
+def _set_up(
+    paths: list[Path] | None,
+    hints: "Hints",
+    models: opt.Models,
+    set_: opt.Set,
+    varied: dict[str, str],
+    responding: "Responding",
+    count: int,
+    seed: int,
+) -> tuple["Dataset", "Selection", str]:
+    """The trials to play, the models that play them, and words that say which they are."""
+    from analysis.models.selection import select_for
     from analysis.studies.own_trials import replayable
     from analysis.studies.power import full_length
     from analysis.studies.simulation import blank_cohort
     from schedules.task_file import DEFAULT_TASK, load_task
 
     if paths:
-        blank, how = replayable(read_data(paths, hints, varied.values()), seed)
-        names = ", ".join(path.name for path in paths)
-        return blank, f"on the trials of {names} (up to {full_length(blank):,} a person). {how}".strip()
-    if hints != type(hints)(hints.task):
+        blank = read_data(paths, hints, [*varied.values(), *responding.biases])
+        where = (
+            f"the trials of {', '.join(path.name for path in paths)} (up to {full_length(blank):,} a person)"
+        )
+    elif hints != type(hints)(hints.task):
         raise NeigError("The options that say how to read a table need its PATH.")
-    blank = blank_cohort(task := load_task(hints.task or DEFAULT_TASK), count, seed)
-    return blank, f"on the task “{task.name}” ({full_length(blank):,} trials a person)."
+    else:
+        blank = blank_cohort(task := load_task(hints.task or DEFAULT_TASK), count, seed)
+        where = f"the task “{task.name}” ({full_length(blank):,} trials a person)"
+    blank, selection = select_for(blank, listed(models), assignments("--set", set_), varied, responding)
+    blank, how = replayable(blank, seed)
+    learner = selection.candidates[0].learner
+    if responding.response:
+        where += f", with the response {learner.response.name}"
+    if learner.deadline:
+        where += f" and a deadline of {learner.deadline:g} s"
+    return blank, selection, f"on {where}. {how}".strip()
 
 
 def _inputs(paths: list[Path] | None, other: Path | None) -> list[Path]:

@@ -5,6 +5,7 @@ import pytest
 from analysis.behaviour.curves import PEOPLE, Curves, by_level
 from analysis.behaviour.episodes import layouts_of
 from analysis.behaviour.quality import exclusions, quality_table
+from analysis.data.imputation import with_every_reward
 from analysis.data.readers.hints import Hints
 from analysis.data.readers.load import dataset_from_frame
 from neig_common.errors import NeigError
@@ -30,14 +31,42 @@ def test_curves_counted_by_hand():
     assert by_level(curves, PEOPLE, "switch").loc["x"].to_dict() == {0: 1, 1: 0}
 
 
-def test_without_unchosen_rewards_a_model_predicts_one_step_ahead():
-    maker, model = Curves(DATASET), candidate("random")
+def test_with_neither_unchosen_rewards_nor_the_best_a_model_predicts_one_step_ahead():
+    maker = Curves(dataset_from_frame(BY_HAND.drop(columns="best"), Hints(rewards="0:1")))
+    model = candidate("random")
     curves = maker.of_model(
         model, {"x": model.learner.space.vector({"repetition": np.log(3)})}, replays=1, seed=0
     )
     assert not maker.can_replay
     assert by_level(curves, "random", "switch").loc["x"].tolist() == pytest.approx([0.25, 0.25])
-    assert by_level(curves, "random", "adaptation").loc["x"].tolist() == pytest.approx([0.25, 0.25, 0.75])
+
+
+def test_unknown_rewards_are_drawn_from_those_of_the_same_set_and_standing():
+    table = pd.DataFrame(
+        {
+            "set": ["x", "x", "x", "y", "y", "y"],
+            "best": list("aabbbb"),
+            "offered": ["a|b"] * 5 + ["a"],
+            "shown": ["chosen"] * 5 + ["all"],
+            "choice": list("abbbaa"),
+            "reward": [9, 1, 9, 7, 3, 3],
+            "reward_a": [None] * 5 + [3],
+        }
+    ).assign(participant="x")
+    filled = with_every_reward(dataset_from_frame(table, Hints(rewards="0:10")), seed=0).trials["x"]
+    # The option that was not on offer gets none, or it would count as seen.
+    np.testing.assert_array_equal(filled.payoffs, [[9, 1], [9, 1], [1, 9], [3, 7], [3, 7], [3, np.nan]])
+
+
+def test_curves_are_given_for_each_condition():
+    table = BY_HAND.assign(condition=["calm"] * 3 + ["wild"] * 7)
+    curves = Curves(dataset_from_frame(table, Hints(rewards="0:1"))).of_people()
+    calm, wild = (
+        curves[curves["curve"] == f"switch, where condition is {level}"] for level in ("calm", "wild")
+    )
+    assert calm[["x", "y", "n_trials"]].to_numpy().tolist() == [[0, 1, 1], [1, 0, 2]]
+    assert wild[["x", "y", "n_trials"]].to_numpy().tolist() == [[0, 1, 1], [1, 0, 2]]
+    assert by_level(curves, PEOPLE, "adaptation, where condition is calm").loc["x"].to_dict() == {1: 0}
 
 
 def test_three_options_have_their_reversals_typed():

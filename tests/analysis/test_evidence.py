@@ -233,7 +233,8 @@ def test_a_condition_is_simulated_fitted_scored_and_put_in_words(tmp_path):
         1,
     ]
     assert (
-        "In nrl, learning_rate is higher in volatile than in stable" in succeed(*fit, "--out", tmp_path).out
+        "In nrl, learning_rate is higher with condition = volatile than with condition = stable"
+        in succeed(*fit, "--out", tmp_path).out
     )
     effects = pd.read_csv(tmp_path / "effects.csv").set_index("effect")
     assert 0.2 < effects["low"]["volatile − stable"] < 0.35 < effects["high"]["volatile − stable"]

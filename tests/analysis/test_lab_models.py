@@ -280,4 +280,4 @@ def test_with_no_choice_rule_the_values_are_the_log_odds():
     assert bare.space.names == ["learning_rate"]
     found = Likelihood(bare, trials)(bare.space.vector({"learning_rate": 0.3}))
     assert found == pytest.approx(score_of("rl", trials, (1, 0, 0, 0.3, 0, 0)), abs=1e-9)
-    assert found > trials.chance + 5
+    assert found > trials.n_scored * np.log(0.5) + 5

@@ -211,6 +211,7 @@ def test_the_default_set_says_what_it_leaves_out():
         "hgf",
         "hgf_leak",
         "range",
+        "rl_confirm",
         "vkf_binary",
         *map("".join, itertools.product(["bimodal", "bimodal_memory"], ["_full", "_ev"])),
     }

@@ -76,7 +76,7 @@ def test_the_paired_table_is_in_points_of_bic():
 
 
 def test_a_fit_is_not_reused_after_the_code_changes(monkeypatch):
-    arguments = (candidate("rl").learner, cohort_of("rl", 1, 20)["p01"], fit.FitSettings())
+    arguments = (candidate("rl"), cohort_of("rl", 1, 20)["p01"], fit.FitSettings())
     before = fit.fit_key(*arguments)
     monkeypatch.setattr(fit, "code_fingerprint", lambda: "edited")
     assert fit.fit_key(*arguments) != before

@@ -12,9 +12,11 @@ from analysis.behaviour.falsification import falsify
 from analysis.comparison.finding import state_finding
 from analysis.data.readers.hints import Hints
 from analysis.data.readers.load import dataset_from_frame
+from analysis.data.readers.loaded import from_frame
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.workers import Workers
-from analysis.models.selection import select_models
+from analysis.models.responding import Responding
+from analysis.models.selection import select_for, select_models
 from analysis.pipeline import Plan, Results
 from analysis.report import fit_report
 from analysis.report.document import Chart, Document, Section, document_files
@@ -86,6 +88,8 @@ def report(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     trials, _ = neig.simulate("discrete", "nrl", participants=7)
     trials = trials[trials["trial"] <= 250].assign(source="person").replace({"participant": HOSTILE})
+    is_blanked = (trials["participant"] == HOSTILE["p01"]) & (trials["trial"] % 5 == 0)
+    trials.loc[is_blanked, ["choice", "reward"]] = None  # so that the page flags, and names, that person
     trials.assign(group=(trials["participant"] < "p05").map({True: "<b>", False: "@x"})).to_csv(
         folder / "t.csv", index=False
     )
@@ -203,3 +207,43 @@ def test_a_failing_report_does_not_cost_the_fits(tmp_path, monkeypatch):
         fit_report.write_results(inquire("nrl", 2, ["nrl"]), tmp_path)
     assert len(pd.read_csv(tmp_path / "fits.csv")) == 2
     assert {path.name for path in tmp_path.glob("[!.]*")} == {"fits.csv", "trialwise.csv"}
+
+
+@pytest.mark.xdist_group("report")
+def test_details_are_in_the_files_and_not_on_the_page(report):
+    page = (report / "report.html").read_text(encoding="utf-8")
+    headings = set(re.findall(r"<th [^>]*>([^<]*)</th>", page))
+    assert "p (Holm)" in headings
+    assert not headings & {"ε", "partial η²", "p (Wilcoxon)"}
+    assert "p_wilcoxon" in pd.read_csv(report / "tables" / "paired_tests.csv")
+    assert {"epsilon", "eta_squared"} <= set(pd.read_csv(report / "tables" / "falsification_shape.csv"))
+    assert len(pd.read_csv(report / "tables" / "quality.csv")) == 7
+
+
+def test_every_question_works_with_times_and_a_bias_and_has_its_figure(tmp_path):
+    shared = {"response": "diffusion", "biases": "side", "vary": {"threshold": "condition"}}
+    ranges = {"threshold[stable]": (1, 1.2), "threshold[volatile]": (1.5, 1.8)}
+    effects = {"nondecision:age": 0.15, "learning_rate:group": 0.6}
+    trials, _ = neig.simulate("volatility", "nrl", 10, ranges=ranges, effects=effects, **shared)
+    fixed = {"repetition": 0.5, "lapse": 0.05}
+    page = neig.report(
+        trials, tmp_path, "nrl", parameters=fixed, covariates="age", holdout=0.2, jobs=1, **shared
+    )
+    text = page.read_text(encoding="utf-8")
+    assert "threshold is higher with condition = volatile than with condition = stable" in text
+    assert "nondecision rises" in text
+    assert "a miss was scored as the chance of no answer within" in text
+    names = {"within_nrl", "groups_nrl", "covariate_1_nrl", "by_group", "by_condition", "times"}
+    assert names <= {path.stem for path in tmp_path.glob("figures/*.pdf")}
+    curves = pd.read_csv(tmp_path / "tables" / "curves.csv").groupby(["curve", "source"])["y"].mean()
+    for name in ("times, median", "time quantiles, other choice", "misses"):
+        assert curves[name, "nrl"] == pytest.approx(curves[name, "people"], abs=0.03)
+    assert pd.read_csv(tmp_path / "holdout.csv")["gain_per_trial"].min() > 0
+
+
+def test_players_who_ignore_rewards_are_no_learners_with_times_either():
+    trials, _ = neig.simulate("continuous", "random", 6, response="diffusion", biases="option:circle")
+    chosen = select_for(
+        from_frame(trials[trials["trial"] <= 300]), ["nrl"], responding=Responding("diffusion")
+    )
+    assert Results(*chosen, Fitter(workers=Workers(1))).finding[0] == "No model of learning is supported."

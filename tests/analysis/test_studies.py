@@ -230,3 +230,26 @@ def test_power_to_detect_a_change_agrees_with_the_t_tests_own(tmp_path):
     expected = stats.nct.sf(stats.t.ppf(0.975, 22), 22, 0.3 / np.hypot(0.289, 0.066) * np.sqrt(6))
     (row,) = pd.read_csv(tmp_path / "tables" / "power.csv").to_dict("records")
     assert row["low"] < expected < row["high"] < row["low"] + 0.3
+
+
+def test_recovery_and_power_take_a_response_a_deadline_and_a_bias(tmp_path):
+    shared = [
+        "--task",
+        "volatility",
+        "--response",
+        "diffusion",
+        "--deadline",
+        1.4,
+        "--bias",
+        "side",
+        "--jobs",
+        1,
+    ]
+    printed = succeed("recover", "--models", "nrl", "--participants", 5, *shared, "--out", tmp_path / "r").out
+    assert "with the response diffusion and a deadline of 1.4 s" in printed
+    estimates = pd.read_csv(tmp_path / "r" / "tables" / "estimates.csv").set_index("parameter")
+    for name, tolerance in {"threshold": 0.1, "bias_side": 0.4}.items():
+        assert (estimates["estimated"] - estimates["true"])[name].abs().median() < tolerance
+    change = ["--change", "nondecision=0.2", "--pool", 10, "--participants", 16, "--trials", 100]
+    succeed("power", "--models", "nrl", *change, *shared, "--out", tmp_path / "p")
+    assert pd.read_csv(next((tmp_path / "p" / "tables").glob("*.csv")))["power"].item() > 0.95

@@ -62,3 +62,21 @@ def test_what_is_no_table_is_refused():
     with pytest.raises(neig.NeigError, match=r"`fits` must .* not a str"):
         neig.compare("fits.csv")
     assert neig.fit(trials, pd.Series(["random", "rl"]), jobs=1)["model"].tolist() == ["random", "rl"]
+
+
+def test_a_model_can_play_a_studys_own_trials():
+    logs, _ = neig.simulate("continuous", "random", participants=2)
+    table = logs.loc[logs["trial"] <= 300, ["participant", "choice", "reward", "best"]]
+    study = neig.load(pd.DataFrame(table).assign(side="left", rt=900), rewards=(1, 99))
+    with pytest.warns(UserWarning, match="The unchosen rewards are unknown"):
+        trials, truth = neig.simulate(study, "nrl", 3, response="diffusion", deadline=1.5)
+    assert truth["participant"].tolist() == ["p01", "p02", "p01-2"]
+    assert set(trials["source"]) == {"simulated"}
+    assert "side" not in trials
+    answered = trials[trials["choice"] != ""]
+    assert answered["rt"].between(0, 1.5).all()
+    assert (answered["choice"] == answered["best"]).mean() > 0.6
+    # The trials keep their deadline, so that misses are scored.
+    assert neig.fit(trials, "nrl", response="diffusion", jobs=1)["n_trials"].tolist() == [300] * 3
+    with pytest.raises(neig.NeigError, match="nor which was the best"):
+        neig.simulate(neig.load(pd.DataFrame(table.drop(columns="best")), rewards=(1, 99)), "nrl")

@@ -7,13 +7,15 @@ import numpy as np
 from analysis.data.dataset import Dataset
 from analysis.data.design import MAX_OPTIONS
 from analysis.data.readers.typed import FILE, ROW, refuse, refuse_first
-from analysis.data.trials import MISSED, SHOWN_NONE
+from analysis.data.trials import MISSED, NO_HOME, SHOWN_NONE
 from neig_common.errors import NeigError
 
 
 def checked(dataset: Dataset) -> Dataset:
     """The data set, described, and without the games that offer no choice."""
     table, games, scale = dataset.table, dataset.games, dataset.design.rewards
+    if games.is_transfer.any():
+        _refuse_homeless_options(dataset)
     choices, rewards = games.positions("choice"), table["reward"].to_numpy()
     trials, missed = np.arange(len(table)), (table["choice"] == "").to_numpy()
     offered = games.offered()[trials, choices] & (choices != MISSED)
@@ -62,3 +64,20 @@ def checked(dataset: Dataset) -> Dataset:
             (*notes, f"Games left out, as they have a single option: {count}."),
         )
     return replace(dataset, table=table, notes=notes).described()
+
+
+def _refuse_homeless_options(dataset: Dataset) -> None:
+    table, games = dataset.table, dataset.games
+    meaning = "with no set and no reward shown, this is a transfer trial"
+    cure = "If it is not one, give it a set"
+    refuse_first(
+        table, games.sizes == 0, f"{meaning}, so it needs its options in the column 'offered'. {cure}"
+    )
+    is_homeless = (games.homes() == NO_HOME) & (np.arange(games.width) < games.sizes[:, None])
+    if len(found := np.argwhere(is_homeless & games.is_transfer[:, None])):
+        row, place = found[0]
+        option = games.options[games.of_trial[row]][place]
+        refuse(
+            table.iloc[row],
+            f"{meaning}, so its option '{option}' must belong to exactly one set of that session. {cure}",
+        )

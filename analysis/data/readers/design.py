@@ -40,7 +40,15 @@ def find_design(
         )
     if task and scale != task.rewards:
         raise NeigError(f"{origin} brings its own task, which has other rewards. Leave out --rewards.")
-    return Design(options, scale, task, sets)
+    deadlines = {file.task.timing.response for file in files if file.task}
+    return Design(
+        options,
+        scale,
+        task,
+        sets,
+        stated_deadline=stored.stated_deadline if stored else None,
+        deadlines_differ=len(deadlines) > 1 or bool(stored and stored.deadlines_differ),
+    )
 
 
 def refuse_doubtful_scale(dataset: Dataset, files: Sequence[TrialFile], hints: Hints) -> None:

@@ -8,7 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from analysis.data.design import MAX_OPTIONS, Grouped
-from analysis.data.games import group_numbers
+from analysis.data.games import group_numbers, transfer_rows
 from analysis.data.labels import label, natural_key
 from analysis.data.readers.typed import FILE, refuse
 from neig_common.errors import NeigError
@@ -20,6 +20,8 @@ def find_options(
     trials: pd.DataFrame, roles: Collection[str], given: Sequence[str] | None, task: Task | None
 ) -> tuple[tuple[str, ...], Grouped]:
     """A table may call a task's symbols by other names, such as 1 and 2. No model depends on which is which."""
+    if (is_transfer := transfer_rows(trials, roles)).any():  # they offer the sets' options, and add none
+        trials = trials[~is_transfer]
     named = _named_by_set(trials, roles)
     seen = sorted({name for names in named.values() for name in names}, key=natural_key)
     if not given and task and set(seen) & set(map(label, task.symbols)):

@@ -26,7 +26,7 @@ ROLES: dict[str, tuple[str, ...]] = {
 ROLES |= dict.fromkeys(
     ("choice", "best", "group", "onset", "block", "phase", "task", "side", "condition"), ()
 )
-ROLES |= dict.fromkeys(("set", "offered", "shown", "forced", "unchosen_reward"), ())
+ROLES |= dict.fromkeys(("set", "offered", "shown", "forced", "unchosen_reward", "leftmost"), ())
 SIDES = ("option_left", "option_right")
 FORCED_CODES = dict.fromkeys(("1", "true", "yes"), True) | dict.fromkeys(("", "0", "false", "no"), False)
 _LANDMARKS = ("participant", "session", "trial", "choice", "reward", "rt", "best", "group", "onset", "block")
@@ -55,7 +55,7 @@ def is_ours(table: Table) -> bool:
 def assign_roles(table: Table, hints: Hints) -> TrialFile:
     """Columns that the user names come first, and are never read as anything else."""
     ours = is_ours(table)
-    table = _selected(table, hints)
+    table = _with_times_divided(_selected(table, hints), hints)
     named = _named_roles(table, hints, ours)
     taken = {*map(column_name, hints.ignore), *(name for names in named.values() for name in names)}
     free = [name for name in table.cells.columns if name not in taken]
@@ -106,6 +106,17 @@ def _selected(table: Table, hints: Hints) -> Table:
                 f"--where: {table.origin} has no column '{heading}'. {suggest(column, table.cells.columns)}"
             )
         table = table.rows(table.text(column, label).isin([label(value) for value in values]))
+    return table
+
+
+def _with_times_divided(table: Table, hints: Hints) -> Table:
+    """With a column for a heading such as "latency/1000", where that is given as the reaction time."""
+    for role, heading in hints.columns.items():
+        quotient = re.fullmatch(r"(.+?)\s*/\s*([1-9]\d*)", heading)
+        if column_name(role) == "rt" and quotient and (source := column_name(quotient[1])) in table:
+            seconds = table.numbers(source) / int(quotient[2])
+            cells = table.cells.drop(columns=source).assign(**{column_name(heading): seconds})
+            table = replace(table, cells=cells)
     return table
 
 

@@ -1,11 +1,10 @@
 """Say in one line what was understood of the trials."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from analysis.data.dataset import Dataset
-from analysis.data.readers.unused import varying_columns
+from analysis.data.readers.unused import is_in_use, varying_columns
 from analysis.data.trials import SHOWN_ALL, SHOWN_NONE
-from neig_common.tables import column_name
 
 
 def describe_trials(dataset: Dataset) -> str:
@@ -14,8 +13,9 @@ def describe_trials(dataset: Dataset) -> str:
     limited = sum(((own.n_offered > 1) & (own.n_offered < dataset.games.sizes[rows])).sum()
                   for own, rows in zip(everyone, dataset.rows.values(), strict=True))  # fmt: skip
     forced = sum((own.n_offered == 1).sum() for own in everyone)
+    n_transfer = dataset.games.is_transfer.sum()
     seen = {
-        code: sum((own.answered & (own.shown == code)).sum() for own in everyone)
+        code: sum((own.answered & (own.shown == code) & ~own.is_transfer).sum() for own in everyone)
         for code in (SHOWN_ALL, SHOWN_NONE)
     }
     offers = [f"{limited:,} trials with a limited offer"] * bool(limited) + [
@@ -38,12 +38,16 @@ def describe_trials(dataset: Dataset) -> str:
         if restarts
         else "learning never restarts",
     ]
+    if n_transfer:
+        parts.append(
+            f"{n_transfer:,} transfer trials, on which each option keeps the value learned in its own set"
+        )
     return "; ".join(parts)
 
 
-def summarise(dataset: Dataset, in_use: Iterable[str] = ()) -> str:
-    n, used = len(dataset.participants), set(map(column_name, in_use))
-    unused = [name for name in varying_columns(dataset) if column_name(name) not in used]
+def summarise(dataset: Dataset, in_use: Collection[str] = ()) -> str:
+    n = len(dataset.participants)
+    unused = [name for name in varying_columns(dataset) if not is_in_use(name, in_use)]
     line = f"Read {len(dataset.table):,} trials of {n} {dataset.noun}{'s' * (n != 1)}: {describe_trials(dataset)}."
     if unused:
         line += (

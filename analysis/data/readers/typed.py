@@ -45,7 +45,10 @@ def typed_roles(file: TrialFile, hints: Hints, counts: Counter[str] | None = Non
             )
         columns["reward"] = columns["reward"].mask(is_miss)
     if len(file.roles.get("offered", ())) > 1:
-        columns |= _options_by_position(file, columns["choice"], hints)
+        by_position = _options_by_position(file, columns["choice"], hints)
+        if "leftmost" in columns:
+            del by_position["leftmost"]
+        columns |= by_position
     elif hints.positions:
         raise NeigError(
             "--positions needs one offered option in each of several columns: --column offered=A,B."
@@ -142,10 +145,10 @@ def _options_by_position(file: TrialFile, choices: pd.Series, hints: Hints) -> d
         raise NeigError(f"--positions needs a code for each of {', '.join(file.roles['offered'])}.")
     names_an_option = any(place.isin(codes).any() for place in places)
     if not hints.positions and (names_an_option or not choices.isin(codes).any()):
-        return {"offered": offers}
+        return {"offered": offers, "leftmost": places[0]}
     file.table.refuse_any(
         ~choices.isin(["", *codes]), file.column("choice"), f"is none of {', '.join(codes)}"
     )
     chosen = choices.case_when([(choices == code, place) for code, place in zip(codes, places, strict=True)])
     file.table.refuse_any((chosen == "") & (choices != ""), file.column("choice"), "names an empty position")
-    return {"offered": offers, "choice": chosen, "side": choices}
+    return {"offered": offers, "leftmost": places[0], "choice": chosen, "side": choices}

@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.data.dataset import Dataset
 from analysis.data.labels import label
+from analysis.data.option_columns import SIDE
 from neig_common.errors import NeigError
 from neig_common.tables import column_name, format_cell
 
@@ -35,8 +36,14 @@ def varying_columns(dataset: Dataset) -> list[str]:
     return [name for name in table.columns if name not in dataset.roles and varies(table[name])]
 
 
+def is_in_use(column: str, in_use: Collection[str]) -> bool:
+    """Whether the analysis names it, or names the family of a column such as stake_A."""
+    used = {"place" if name == SIDE else name for name in map(column_name, in_use)}
+    return column_name(column) in used or column_name(column).rpartition("_")[0] in used
+
+
 def refuse_telling_columns(dataset: Dataset, flagged: Collection[str], origin: str) -> None:
-    names = [name for name in varying_columns(dataset) if column_name(name) not in flagged]
+    names = [name for name in varying_columns(dataset) if not is_in_use(name, flagged)]
     for name in names:
         cures = [
             cure for pattern, cure in _TELLING.items() if any(re.fullmatch(pattern, w) for w in _words(name))

@@ -22,9 +22,13 @@ class Quantity(NamedTuple):
 
     @property
     def name(self) -> str:
-        """Unique within a model, and fit for a netCDF file."""
-        label = "" if self.label == self.parameter else self.label.removeprefix(f"{self.kind} ")
-        return f"{self.kind} {self.parameter} {label}".strip().replace("/", "⁄")
+        return quantity_name(self.kind, self.parameter, self.label)
+
+
+def quantity_name(kind: str, parameter: str, label: str) -> str:
+    """Unique within a model, and fit for a netCDF file."""
+    label = "" if label == parameter else label.removeprefix(f"{kind} ")
+    return f"{kind} {parameter} {label}".strip().replace("/", "⁄")
 
 
 def find_contrast(text: str, names: Sequence[str]) -> Contrast | None:

@@ -23,6 +23,7 @@ _PERSON_ESS = 100
 _EFFECT_COLUMNS = [
     "model",
     "parameter",
+    "condition",
     "effect",
     "median",
     "low",
@@ -93,7 +94,7 @@ def fit_hierarchy(
         # Estimates drawn toward their own group would make any later test of the groups find a difference.
         is_blind = predictors.matrix.shape[1] == 1 and not candidate.learner.space.varied
         blind = full if is_blind else sample_population(*arguments, None, contrasts, max_rounds=max_rounds)
-        found.append((_people(candidate, cohort, blind), *_tables(candidate.name, full)))
+        found.append((_people(candidate, cohort, blind), *_tables(candidate, full)))
         draws[candidate.name] = {quantity.name: quantity.draws for quantity, _ in full.summaries}
     if not found:
         raise NeigError("A hierarchical fit needs a free parameter, and these models have none.")
@@ -121,11 +122,12 @@ def _has_mixed(draws: Floats) -> bool:
     return all(summary["r_hat"] < _PERSON_R_HAT and summary["ess"] > _PERSON_ESS for summary in summaries)
 
 
-def _tables(model: str, posterior: Posterior) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+def _tables(candidate: Candidate, posterior: Posterior) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     table = pd.DataFrame(
         {
-            "model": model,
+            "model": candidate.name,
             "parameter": q.parameter,
+            "condition": candidate.learner.space.varied.get(q.parameter, ""),
             "effect": q.label,
             **summary,
             "above_zero": (q.draws > 0).mean(),

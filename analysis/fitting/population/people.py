@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.trials import Trials
-from analysis.fitting.cohort import describe_scale
 from analysis.models.selection import Candidate
 from neig_common.arrays import Floats
 
@@ -26,4 +25,4 @@ def people_table(candidate: Candidate, cohort: Mapping[str, Trials], quantiles: 
             row[f"{parameter}_low"] = low[parameter]
             row[f"{parameter}_high"] = high[parameter]
         rows.append(row)
-    return pd.DataFrame(rows).assign(rewards=describe_scale(candidate.design.rewards))
+    return pd.DataFrame(rows).assign(**candidate.setting_columns)

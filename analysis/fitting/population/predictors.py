@@ -59,8 +59,8 @@ class Predictors:
         return cls(matrix, groups, names)
 
 
-def covariate_columns(dataset: Dataset, covariate: str) -> dict[str, Floats]:
-    """A number is standardised. Text gives a column for each level but the first."""
+def covariate_values(dataset: Dataset, covariate: str) -> pd.Series:
+    """Each participant's, as numbers or as lower-case text."""
     table, column = as_table(dataset.table, "the trials"), column_name(covariate)
     if column not in table:
         raise NeigError(
@@ -86,6 +86,12 @@ def covariate_columns(dataset: Dataset, covariate: str) -> dict[str, Floats]:
         )
     if (values := by_person.first()).nunique() == 1:
         raise NeigError(f"--covariate: '{covariate}' is the same for everyone.")
+    return values.rename(covariate)
+
+
+def covariate_columns(dataset: Dataset, covariate: str) -> dict[str, Floats]:
+    """A number is standardised. Text gives a column for each level but the first."""
+    values = covariate_values(dataset, covariate)
     if pd.api.types.is_numeric_dtype(values):
         numbers = values.to_numpy(float)
         return {

@@ -5,6 +5,7 @@ import inspect
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,21 +27,21 @@ _TRIALWISE_COLUMNS = ("participant", "session", "block", "trial", "onset", "rt",
 def check_model(learner: Learner) -> None:
     """Run the model uncompiled, where an error has a line number; then compiled."""
     rng, space = generator("rehearsal"), learner.space
-    trials = _awkward_trials(learner, rng)
-    _check_names(learner)
+    trials = awkward_trials(learner, rng)
+    check_names(learner)
     _check_steps(learner, space.draw_typical(rng, {}))
     for unit in (np.full(len(space.free), 0.5), *rng.uniform(0.02, 0.98, (4, len(space.free)))):
         vector = space.from_unit(unit)
-        plain = learner.trace(vector, trials, compiled=False)
-        if not np.isfinite(plain.values[trials.offered]).all():
+        values = learner.watch_choices(vector, trials)
+        if not np.isfinite(values[trials.offered]).all():
             raise NeigError(
                 f"the values of '{learner.name}' are not all finite numbers at {space.named(vector)}. "
                 "Does `values` write every out[k]? Is there a division by zero?"
             )
     for corner in (0.0, 1.0):
-        learner.trace(space.from_unit(np.full(len(space.free), corner)), trials, compiled=False)
+        learner.watch_choices(space.from_unit(np.full(len(space.free), corner)), trials)
     Likelihood(learner, trials)(vector)
-    if not np.allclose(learner.trace(vector, trials).values[:8], plain.values[:8], equal_nan=True):
+    if not np.allclose(learner.trace(vector, trials).values[:8], values[:8], equal_nan=True):
         raise NeigError(
             f"'{learner.name}' gives other values each time. Steps must keep all that changes in "
             "their state, and use no random numbers."
@@ -59,7 +60,7 @@ def check_levels(learner: Learner, cohort: Iterable[Trials]) -> None:
     unread = {
         name: column
         for name, column in learner.space.varied.items()
-        if not {name, name.rpartition("_")[0]} & read
+        if learner.space.field_of[name] not in read
     }
     for trials in cohort:
         for name, column in unread.items():
@@ -71,25 +72,48 @@ def check_levels(learner: Learner, cohort: Iterable[Trials]) -> None:
                 )
 
 
-def _awkward_trials(learner: Learner, rng: np.random.Generator) -> Trials:
+def awkward_trials(learner: Learner, rng: np.random.Generator) -> Trials:
     """Two short games with every option, both extreme rewards, misses, and whatever else the design has."""
-    design, grid, width = learner.design, learner.design.rewards.grid, learner.design.max_options
-    games = np.repeat([0, 1], [50, 10 + 2 * width])
-    sizes = np.array([width, design.n_options])[games]
-    choices = np.concatenate([np.arange(width).repeat(2), rng.integers(MISSED, sizes[2 * width :])])
-    payoffs = rng.choice(grid, (len(games), width))
-    payoffs[: 2 * width] = np.tile(grid[[0, -1]], width)[:, None]
-    offered = np.arange(width) < sizes[:, None]
-    kinds = [SHOWN_CHOSEN, *[SHOWN_ALL] * design.shows_unchosen, *[SHOWN_NONE] * design.hides_rewards]
-    return Trials(
-        choices, np.empty(0), games, tuple(tuple(map(str, range(size))) for size in sizes[[0, -1]]), offered,
-        rng.choice(kinds, len(games)), np.where(offered, payoffs, np.nan),
-        {column: rng.integers(len(names), size=len(games)) for column, names in design.levels},
-        {column: np.ones(len(games)) for column in learner.model.columns},
-    ).chosen_as(choices)  # fmt: skip
+    design = learner.design
+    grid = design.rewards.grid
+    largest = design.max_options
+    games = np.repeat([0, 1], [50, 10 + 2 * largest])
+    n_trials = len(games)
+    sizes = np.array([largest, design.n_options])[games]
+    choices = np.concatenate([np.arange(largest).repeat(2), rng.integers(MISSED, sizes[2 * largest :])])
+    payoffs = rng.choice(grid, (n_trials, design.width))
+    payoffs[: 2 * largest] = np.tile(grid[[0, -1]], largest)[:, None]
+
+    # An offer is the choice and the options after it. Where offers are limited, every other one is smaller.
+    n_offered = np.minimum(sizes, design.most_offered)
+    if design.limits_offers:
+        n_offered[1::2] -= 1
+    places = np.arange(design.width)
+    exists = places < sizes[:, None]
+    offered = exists & ((places - choices[:, None]) % sizes[:, None] < n_offered[:, None])
+
+    kinds = [SHOWN_CHOSEN]
+    if design.shows_unchosen:
+        kinds.append(SHOWN_ALL)
+    if design.hides_rewards:
+        kinds.append(SHOWN_NONE)
+    trials = Trials(
+        choices,
+        np.empty(0),
+        games,
+        tuple(tuple(map(str, range(size))) for size in sizes[[0, -1]]),
+        offered,
+        rng.choice(kinds, n_trials),
+        np.where(exists, payoffs, np.nan),
+        levels={column: rng.integers(len(names), size=n_trials) for column, names in design.levels},
+        numbers={column: np.ones(n_trials) for column in learner.model.columns},
+        by_option={column: np.ones(offered.shape) for column in learner.response.columns(design)},
+    )
+    trials = trials.chosen_as(choices)
+    return replace(trials, times=np.where(trials.scored, 0.6, np.nan))
 
 
-def _check_names(learner: Learner) -> None:
+def check_names(learner: Learner) -> None:
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", learner.name):
         raise NeigError(
             f"the model's name '{learner.name}' must be lower-case letters, digits and underscores."

@@ -10,7 +10,7 @@ from analysis.engine.numerics import sigmoid
 from analysis.engine.parameters import Parameter, Params
 from analysis.engine.toolkit import Seen, TaskView
 from analysis.hgf.update import capped_exp, predicted_logit, update_parent, update_tendency
-from analysis.responses.softmax import choice_rule
+from analysis.responses.utility import choice_rule
 from neig_common.arrays import Floats
 
 MU2, SIGMA2, MU3, SIGMA3, STEP, THETA = range(6)  # the step is exp(kappa·mu3 + omega)

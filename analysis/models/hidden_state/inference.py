@@ -13,7 +13,7 @@ from analysis.engine.lanes import where
 from analysis.engine.model import Model, as_it_is, no_change, no_reason, no_redundancy
 from analysis.engine.parameters import Interval, Parameter, Params, volatility
 from analysis.engine.toolkit import TIE, Seen, TaskView, normalise, volatility_step
-from analysis.responses.softmax import choice_rule
+from analysis.responses.utility import choice_rule
 from neig_common.arrays import Floats, Ints
 
 MAX_FULL = 4

@@ -17,7 +17,7 @@ from analysis.engine.parameters import Parameter, Params, observation_noise, vol
 from analysis.engine.toolkit import TIE, Seen, TaskView, grid_index, normalise, volatility_step
 from analysis.models.neig.tables import HIGH, LOW, Tables, file_reward, flat_tables, high_and_low, mean_reward
 from analysis.models.reward_tables import change_kernel
-from analysis.responses.softmax import choice_rule
+from analysis.responses.utility import choice_rule
 from neig_common.arrays import Floats
 
 OUTPUTS = ("informational_value", "exploitation", "belief_update", "predicted_reward", "fictive_reward")

@@ -13,7 +13,7 @@ from analysis.models.reinforcement.delta_rule import (
     starting_at_mid,
     unchosen_rate,
 )
-from analysis.responses.softmax import BETA, LAPSE, REPETITION
+from analysis.responses.utility import BETA, LAPSE, REPETITION
 from neig_common.arrays import Floats
 
 State = tuple[Floats, Floats]  # Q, and the trace

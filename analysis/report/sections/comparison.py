@@ -12,6 +12,7 @@ from analysis.pipeline import Results
 from analysis.report.document import Block, Chart, Section, Sheet
 from analysis.report.style import BLUE, GREY, SKY, panels, tidy
 
+_SHOWN_OPEN = 6  # models
 SENSITIVITY_CAPTION = (
     "Mean BIC above the best model's, if the hidden-state learners started with another prior_weight, or "
     "spread the credit for a reward by belief. The thesis fixes neither."
@@ -25,39 +26,41 @@ def comparison_section(results: Results) -> Section:
     by = "BIC" if comparison.criterion == "bic" else "the evidence"
     lead = results.learning.lead
     baseline = lead.mean if lead and comparison.criterion == "evidence" else None
+    caption = "Further left is better. Blue marks the winner and any rival that it does not beat."
+    if baseline is not None:
+        caption += " The dashed line is the baseline."
+    if is_group:
+        risk = "below 0.001" if comparison.omnibus_risk < 0.001 else f"{comparison.omnibus_risk:.3f}"
+        caption += (
+            " Bars span 95% intervals of the paired difference. The probability that all models are equally common "
+            f"(the omnibus risk) is {risk}."
+        )
+    left_out = f" It leaves out {join(comparison.not_counted)}." if comparison.not_counted else ""
     blocks: list[Block] = [
-        _evidence_text(results),
-        _baseline_text(results),
-        Chart(
-            "ranking",
-            ranking_figure(comparison, baseline),
-            "Further left is better. Blue marks the winner and any rival that it does not beat."
-            + ("" if baseline is None else " The dashed line is the baseline.")
-            + " Bars span 95% intervals of the paired difference." * is_group,
-        ),
+        f"{_evidence_text(results)} {_baseline_text(results)}".strip(),
+        Chart("ranking", ranking_figure(comparison, baseline), caption),
         Sheet(
             "ranking",
             ranking,
-            "Means over participants. “Best for” counts those whom the model fits best, by "
-            + by
-            + "."
-            + (f" It leaves out {join(comparison.not_counted)}." if comparison.not_counted else ""),
+            f"Means over participants. “Best for” counts those whom the model fits best, by {by}.{left_out}",
+            folded=len(ranking) > _SHOWN_OPEN,
         ),
     ]
     if is_group:
+        paired = comparison.paired
         blocks += [
             Sheet(
                 "paired_tests",
-                comparison.paired,
-                f"Each rival against {comparison.winner}, by {by}. Every p is Holm-corrected, "
-                "that of the t-test for all pairs of models.",
+                paired,
+                f"Each rival against {comparison.winner}, by {by}, with Holm's correction for all pairs of models.",
+                folded=True,
+                excerpt=paired.drop(columns=["p_wilcoxon", "delta_llh", "p_llh"], errors="ignore"),
             ),
-            "The probability that all models are equally common (the omnibus risk) is "
-            + ("below 0.001." if comparison.omnibus_risk < 0.001 else f"{comparison.omnibus_risk:.3f}."),
             Sheet(
                 "families",
                 comparison.families if len(comparison.families) > 1 else pd.DataFrame(),
                 "Random-effects selection between families, equally likely beforehand.",
+                folded=True,
             ),
         ]
     about = [
@@ -90,7 +93,7 @@ def _evidence_text(results: Results) -> str:
     if n_doubtful := (results.fits["pareto_k"] > MAX_PARETO_K).sum():
         share = f"{n_doubtful} of {len(results.fits)}"
         text += f" In {share} fits Pareto k is over {MAX_PARETO_K}, so the error may be greater."
-    return f"{text} BIC is the thesis's criterion, and is given beside it."
+    return text
 
 
 def _baseline_text(results: Results) -> str:
@@ -108,7 +111,7 @@ def _baseline_text(results: Results) -> str:
 def ranking_figure(comparison: Comparison, baseline: float | None = None) -> Figure:
     """`baseline` is how far the players who ignore the rewards trail the winner."""
     ranking, is_group = comparison.ranking, comparison.n_participants >= MIN_GROUP
-    figure, axes = panels(1 + is_group, columns=2, height=0.8 + 0.25 * len(ranking), share=True)
+    figure, axes = panels(1 + is_group, columns=2, height=0.8 + 0.2 * len(ranking), share=True)
     rows, colours = (
         np.arange(len(ranking)),
         [GREY if m in comparison.beaten else BLUE for m in ranking["model"]],

@@ -1,19 +1,25 @@
-"""What changes the parameters: each effect in plain words, and a figure."""
+"""What changes the parameters: each effect in plain words, and in a figure."""
 
+from collections.abc import Iterator
 from itertools import permutations
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from analysis.comparison.finding import join
 from analysis.fitting.cohort import MIN_GROUP
 from analysis.fitting.population.convergence import MAX_R_HAT, MIN_ESS
+from analysis.fitting.population.effects import find_contrast
+from analysis.fitting.population.predictors import covariate_columns, covariate_values
+from analysis.models.selection import Candidate
 from analysis.pipeline import Results
 from analysis.report.document import Block, Chart, Section, Sheet
-from analysis.report.style import BLUE, GREY, panels, tidy
+from analysis.report.effect_plots import Pairing, Pooled, covariate_figure, groups_figure, paired_figure
 
-_MAX_PANELS = 18
+_POINTS = (
+    "Each person's estimate comes from a population that knows nothing of this effect, which draws it toward "
+    "everyone's and so understates the effect."
+)
 
 
 def effects_section(results: Results) -> Section:
@@ -21,26 +27,62 @@ def effects_section(results: Results) -> Section:
         too_few = (
             f"Effects of a condition are estimated over a population, which takes {MIN_GROUP} participants."
         )
-        return Section("Effects", [too_few] * bool(results.dataset.design.levels))
-    leading, everything = _leading_effects(results), results.hierarchy.effects.drop(columns="kind")
+        return Section("Effects", [too_few] if results.dataset.design.levels else [])
     blocks: list[Block] = [*effect_sentences(results)]
-    if len(sound := leading[leading["converged"]]):
-        caption = "Posterior medians with 95% intervals; blue ones leave out zero. None is corrected for their number."
-        blocks.append(Chart("effects", _figure(sound), caption))
+    for candidate in results.leading:
+        if candidate.name not in results.hierarchy.unconverged:
+            blocks += _charts(results, candidate)
+    leading = _leading_effects(results).drop(columns="kind")
     units = (
-        "Differences are between the population's medians, in each parameter's own units and averaged over any groups. "
-        "A covariate's slope is on the probit scale of the parameter's range."
+        "The effects, uncorrected for their number. Differences are between the population's medians, in each "
+        "parameter's own units and averaged over any groups. A covariate's slope is on the probit scale of its range."
+    )
+    everything = (
+        results.hierarchy.effects.drop(columns="kind") if results.plan.hierarchical else pd.DataFrame()
     )
     blocks += [
-        Sheet("leading_effects", leading.drop(columns="kind"), units),
-        Sheet(
-            "all_effects",
-            everything if results.plan.hierarchical else pd.DataFrame(),
-            "The effects of every model.",
-            folded=True,
-        ),
+        Sheet("leading_effects", leading, units, folded=True),
+        Sheet("all_effects", everything, "The effects of every model.", shown=False),
     ]
     return Section("Effects", blocks)
+
+
+def _charts(results: Results, candidate: Candidate) -> Iterator[Chart]:
+    assert results.hierarchy is not None
+    data, model, space = results.included, candidate.name, candidate.learner.space
+    pooled = Pooled.of(results.hierarchy, candidate, data.groups)
+    pairings = [
+        Pairing(
+            {
+                name: level
+                for level in space.levels[column]
+                if (name := f"{base}[{level}]") in space.free_names
+            },
+            column,
+            base,
+        )
+        for base, column in space.varied.items()
+    ]
+    pairs = (find_contrast(text, space.free_names) for text in results.plan.contrasts)
+    pairings += [Pairing({name: name for name in pair}, "", "Estimate") for pair in pairs if pair]
+    if pairings := [pairing for pairing in pairings if len(pairing.parameters) > 1]:
+        caption = f"Within people, in {model}: a thin line for each, and the population's medians with 95% intervals."
+        if space.varied:
+            caption += f" {_POINTS}"
+        yield Chart(f"within_{model}", paired_figure(pooled, pairings), caption)
+    if len(pooled.groups) > 1:
+        caption = f"Between groups, in {model}: the people, and each group's median with its 95% interval. {_POINTS}"
+        yield Chart(f"groups_{model}", groups_figure(pooled), caption)
+    effects = [
+        (effect, predictor, covariate_values(data, covariate))
+        for covariate in dict.fromkeys(results.plan.covariates)
+        for effect, predictor in covariate_columns(data, covariate).items()
+    ]
+    for number, (effect, predictor, values) in enumerate(effects, 1):
+        caption = f"With {values.name}, in {model}: the people, and the median with its 95% band. {_POINTS}"
+        yield Chart(
+            f"covariate_{number}_{model}", covariate_figure(pooled, effect, predictor, values), caption
+        )
 
 
 def effect_sentences(results: Results) -> list[str]:
@@ -89,7 +131,9 @@ def unconverged_sentence(models: list[str]) -> str:
 
 def _leading_effects(results: Results) -> pd.DataFrame:
     assert results.hierarchy is not None
-    groups = results.hierarchy.differences.rename(columns={"contrast": "effect"}).assign(kind="group")
+    groups = results.hierarchy.differences.rename(columns={"contrast": "effect"}).assign(
+        kind="group", condition=""
+    )
     table = pd.concat(
         [own for own in (results.hierarchy.effects, groups) if len(own)] or [results.hierarchy.effects]
     )
@@ -109,25 +153,24 @@ def _interval(row: pd.Series) -> str:
 
 
 def _single(model: str, kind: str, row: pd.Series) -> str:
-    name, (one, _, other) = row["parameter"], row["effect"].partition(" − ")
+    name, condition, effect = row["parameter"], row["condition"], row["effect"]
     direction = ("higher" if row["median"] > 0 else "lower") if _is_clear(row) else ""
     if kind == "correlation":
-        return f"In {model}, people's {name} has a {row['effect']} of {_interval(row)}."
+        levels = effect.removeprefix("correlation of ")
+        return f"In {model}, people's {name} correlates between {condition} = {levels} at {_interval(row)}."
     if kind == "interaction":
+        subject = f"the effect of {condition} on {name}" if condition else f"the difference {name}"
         claim = "differs" if direction else "does not clearly differ"
-        return (
-            f"In {model}, the effect on {name} {claim} between groups: {row['effect']} is {_interval(row)}."
-        )
+        return f"In {model}, {subject} {claim} between groups: {effect} is {_interval(row)}."
+    one, _, other = effect.partition(" − ")
     if kind == "contrast":
         claim = (
             f"{one} is {direction} than {other}" if direction else f"{one} and {other} do not clearly differ"
         )
+    elif direction:
+        claim = f"{name} is {direction} with {condition} = {one} than with {condition} = {other}"
     else:
-        claim = (
-            f"{name} is {direction} in {one} than in {other}"
-            if direction
-            else f"{name} does not clearly differ between {one} and {other}"
-        )
+        claim = f"{name} does not clearly differ between {condition} = {one} and {condition} = {other}"
     return f"In {model}, {claim} (difference {_interval(row)})."
 
 
@@ -146,25 +189,3 @@ def _over_parameters(model: str, kind: str, label: str, rows: pd.DataFrame) -> s
         * (len(clear) < len(rows))
     )
     return f"In {model}, {subject}{' and on the probit scale' * (kind == 'covariate')}, {'; '.join(clear)}.{others}"
-
-
-def _figure(table: pd.DataFrame) -> Figure:
-    """A panel for each parameter's own units, and one for each scale that parameters share."""
-    shared = table["kind"].isin(["covariate", "correlation"])
-    table = table.assign(
-        panel=table["model"] + ": " + table["effect"].where(shared, table["parameter"]),
-        label=table["parameter"].where(shared, table["effect"].str.replace(" × ", "\n× ")),
-    )
-    groups = list(table.groupby("panel", sort=False))[:_MAX_PANELS]
-    figure, all_axes = panels(
-        len(groups), columns=2, height=0.9 + 0.32 * max(len(rows) for _, rows in groups)
-    )
-    for axes, (title, rows) in zip(all_axes, groups, strict=True):
-        places, colours = np.arange(len(rows)), [BLUE if clear else GREY for clear in _is_clear(rows)]
-        axes.hlines(places, rows["low"], rows["high"], colors=colours)
-        axes.scatter(rows["median"], places, c=colours, zorder=3)
-        axes.axvline(0, color=GREY, linewidth=0.8, linestyle=":")
-        axes.set_yticks(places, rows["label"])
-        axes.set_ylim(len(rows) - 0.4, -0.6)
-        tidy(axes, title=title)
-    return figure

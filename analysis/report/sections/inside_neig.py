@@ -40,12 +40,12 @@ def neig_section(results: Results) -> Section:
     )
     chart = Chart("inside_neig", insight_figure(insight, results.dataset.design), caption)
     return Section(
-        "Inside NEIG", [text, chart, Sheet("inside_neig", table, "Each participant.", folded=True)]
+        "Inside NEIG", [text, chart, Sheet("inside_neig", table, "Each participant.", shown=False)]
     )
 
 
 def insight_figure(insight: Insight, design: Design) -> Figure:
-    figure, (learned, value, speed) = panels(3, columns=3, height=3)
+    figure, (learned, value, speed) = panels(3, columns=3, height=2.4)
     grid, truth = design.rewards.grid, design.distributions
     draw_mean(learned, pd.DataFrame(insight.high, columns=grid), "best option", BLUE)
     draw_mean(learned, pd.DataFrame(insight.low, columns=grid), "the others", VERMILION, "--")

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from analysis.comparison.finding import join
 from analysis.comparison.verdict import STRONG
+from analysis.data.option_columns import OPTION, SIDE
 from analysis.data.readers.summary import describe_trials
 from analysis.engine.model import no_learning
 from analysis.fitting.cohort import MIN_GROUP
@@ -24,13 +25,17 @@ _POPULATION = (
 
 def methods_section(results: Results) -> Section:
     scale, excluded = results.dataset.design.rewards, results.excluded
+    has_priors = any(candidate.free_priors for candidate in results.candidates.values())
+    aim = "maximising the posterior" if has_priors else "maximum likelihood"
     sentences = [
-        f"We fitted {join(list(results.candidates))} to each {results.dataset.noun} by maximum "
-        f"likelihood, using {_search(results)}.",
+        f"We fitted {join(list(results.candidates))} to each {results.dataset.noun} by {aim}, "
+        f"using {_search(results)}.",
         f"The trials had {describe_trials(results.included)}.",
         f"Rewards ran from {scale.min:g} to {scale.max:g}, on a grid of step {scale.step:g}.",
         *_models(results),
-        "Training was left out, and missed or forced trials added no likelihood.",
+        *_biases(results),
+        *_priors(results),
+        _scored(results),
         *[
             f"Participants were excluded {' or '.join(dict.fromkeys(excluded.values()))} ({len(excluded)} in all)."
         ]
@@ -88,6 +93,38 @@ def _models(results: Results) -> list[str]:
     ]
 
 
+def _biases(results: Results) -> list[str]:
+    sentences = []
+    for bias in results.dataset.design.biases:
+        if bias.name == SIDE:
+            what = "for the option on the left"
+        elif bias.name.startswith(OPTION):
+            what = f"for the option {bias.name.removeprefix(OPTION)}"
+        else:
+            what = f"times each option's {bias.name} over {bias.divisor:g}"
+        sentences.append(f"Utilities gained {bias.parameter} {what}.")
+    return sentences
+
+
+def _priors(results: Results) -> list[str]:
+    by_prior = defaultdict(list)
+    for name, candidate in results.candidates.items():
+        for parameter, prior in candidate.free_priors.items():
+            by_prior[f"{prior.text} on {parameter}"].append(name)
+    if not by_prior:
+        return []
+    listed = "; ".join(f"{what} in {join(names)}" for what, names in by_prior.items())
+    return [f"The separate fits had these priors, which no population used: {listed}."]
+
+
+def _scored(results: Results) -> str:
+    deadline = results.dataset.design.deadline
+    if not results.dataset.is_timed:
+        return "Training was left out, and missed or forced trials added no likelihood."
+    miss = f"scored as the chance of no answer within {deadline:g} s" if deadline else "not scored"
+    return f"Training was left out, and forced trials added no likelihood. No time was cut, and a miss was {miss}."
+
+
 def _comparison(results: Results) -> list[str]:
     comparison, test = (
         results.comparison,
@@ -108,13 +145,24 @@ def _comparison(results: Results) -> list[str]:
         "importance sampling over "
         f"a population that was estimated without them ({min(N_FOLDS, comparison.n_participants)} folds).",
         _POPULATION,
-        "Learning was taken as shown if the best model beat players who ignore the rewards by BIC, or else if its "
-        "evidence beat both that of a population of such players and its own with the rewards shuffled.",
+        _learning(results),
         f"A rival counted as beaten if the summed log evidence was over {STRONG:g} nats against it, "
         "beyond two Monte Carlo "
         f"standard errors, and {test}.",
         f"{selection}, leaving out any model that gained nothing on one that it contains.",
     ]
+
+
+def _learning(results: Results) -> str:
+    sentence = (
+        "Learning was taken as shown if the best model beat players who ignore the rewards by BIC, or else if its "
+        "evidence beat both that of a population of such players and its own with the rewards shuffled."
+    )
+    if results.dataset.is_timed or results.dataset.design.biases:
+        sentence += " That test was of the choices alone, with no bias."
+        if isinstance(results.candidates[results.comparison.winner].response, str):
+            sentence += " As fitted, the model also had to beat random."
+    return sentence
 
 
 def _population(results: Results) -> list[str]:

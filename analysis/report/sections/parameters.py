@@ -19,37 +19,27 @@ def parameter_section(results: Results) -> Section:
     own, space = fits[fits["model"] == winner], results.candidates[winner].learner.space
     summary = _summary(results)
     blocks: list[Block] = []
-    if results.evidence and space.free_names:
+    has_posteriors = bool(results.evidence and space.free_names)
+    if has_posteriors:
         posterior = results.posterior_fits[results.posterior_fits["model"] == winner]
         caption = (
             f"Each participant's posterior median and 95% interval under {winner}, in rising order, given how the "
-            "others are spread, which is taken as known. They are in posterior_fits.csv."
+            "others are spread. They are in posterior_fits.csv."
         )
         blocks.append(Chart("posterior_parameters", _posterior_figure(posterior, space), caption))
     if len(own) == 1:
         summary = summary[["model", "parameter", "median", "on_bound"]].rename(columns={"median": "estimate"})
     elif space.free_names:
-        caption = (
-            f"The maximum-likelihood estimates of {winner} over the ranges searched: a dot for each participant, "
-            "a bar at the median."
-        )
-        blocks += [
-            Chart("parameters", _spread_figure(own, space), caption),
-            Sheet(
-                "winner_parameters",
-                summary[summary["model"] == winner],
-                "“On bound” counts estimates at an end of the range.",
-            ),
-        ]
+        caption = f"The separate estimates of {winner}, with their medians."
+        blocks.append(Chart("parameters", _spread_figure(own, space), caption, shown=not has_posteriors))
     if len(own) >= MIN_GROUP and len(space.free_names) > 1:
         figure = new_figure(5.5, 1.6 + 0.45 * len(space.free_names))
         draw_matrix(figure.subplots(), own[space.free_names].corr("spearman"), "PuOr_r", -1, 1)
-        blocks.append(
-            Chart("correlations", figure, "Rank correlations between the estimates, across participants.")
-        )
+        blocks.append(Chart("correlations", figure, "Their rank correlations.", shown=False))
+    caption = "Every model's separate estimates. “On bound” counts those at an end of the range."
     blocks += [
-        Sheet("parameters", summary, "The estimates of every model.", folded=len(own) > 1),
-        Sheet("correlations", _correlations(results), "The rank correlations of every model.", shown=False),
+        Sheet("parameters", summary, caption, folded=len(own) > 1),
+        Sheet("correlations", _correlations(results), "The rank correlations in every model.", shown=False),
         *_cautions(results),
     ]
     return Section("Parameters", blocks)
@@ -98,7 +88,7 @@ def _cautions(results: Results) -> list[Block]:
 
 
 def _posterior_figure(people: pd.DataFrame, space: Space) -> Figure:
-    figure, all_axes = panels(len(space.free), columns=max(5, len(space.free)), height=2.6)
+    figure, all_axes = panels(len(space.free), columns=max(5, len(space.free)), height=2.0)
     for axes, parameter in zip(all_axes, (space.parameters[i] for i in space.free), strict=True):
         name = parameter.name
         ordered = people.sort_values(name)
@@ -110,7 +100,7 @@ def _posterior_figure(people: pd.DataFrame, space: Space) -> Figure:
 
 
 def _spread_figure(fits: pd.DataFrame, space: Space) -> Figure:
-    figure, all_axes = panels(len(space.free), columns=max(5, len(space.free)), height=2.6)
+    figure, all_axes = panels(len(space.free), columns=max(5, len(space.free)), height=2.0)
     offsets = np.random.default_rng(0).uniform(-0.3, 0.3, len(fits))
     for axes, parameter in zip(all_axes, (space.parameters[i] for i in space.free), strict=True):
         values = fits[parameter.name]

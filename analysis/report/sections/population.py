@@ -15,10 +15,8 @@ def population_section(results: Results) -> Section:
     caption = "The population's median with its 95% interval, and the SD between people on the probit scale."
     is_all = results.plan.hierarchical
     blocks: list[Block] = [
-        "Each person was also fitted together with the others. Those estimates are in hierarchical_fits.csv. They are "
-        "drawn toward everyone, and not toward their own group or level, so a test on them finds no "
-        "difference that the "
-        "pooling made. It does make differences smaller: take their sizes from “Effects”.",
+        "Each person's pooled estimates are in hierarchical_fits.csv. They are drawn toward everyone, and not toward "
+        "their own group or level. That makes differences smaller, so take their sizes from “Effects”.",
         unconverged_sentence(others) if others else "",
         Sheet("winner_population", population[population["model"].isin(leading)], caption),
         Sheet(
@@ -31,7 +29,7 @@ def population_section(results: Results) -> Section:
             "group_differences",
             found.differences,
             "The group differences of every model pooled.",
-            folded=True,
+            shown=False,
         ),
     ]
     return Section("Population", blocks)

@@ -127,7 +127,9 @@ def _try(space: TaskSpace, point: Floats, aim: Aim, seed: int) -> _Design | Neig
         return error
 
 
-def _search_cost(aim: Aim, design: _Design | NeigError, original_accuracies: Floats, tolerance: float) -> float:
+def _search_cost(
+    aim: Aim, design: _Design | NeigError, original_accuracies: Floats, tolerance: float
+) -> float:
     """The best designs lie at the limit on accuracy, and a wall there would hide them. So passing it only costs."""
     if isinstance(design, NeigError):
         return np.inf

@@ -17,7 +17,7 @@ from analysis.data.trials import Trials
 from analysis.engine.likelihood import Likelihood
 from analysis.fitting.cohort import MIN_SCORED
 from analysis.fitting.search.restarts import Maximum, search
-from analysis.models.selection import Candidate, addressed_to, refuse_unused
+from analysis.models.selection import Candidate, addressed_to, ready_for, refuse_unused
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import Player, blank_cohort
 from neig_common.arrays import Floats, Ints
@@ -52,6 +52,10 @@ class Aim:
 
     @classmethod
     def of(cls, candidates: Sequence[Candidate], source: PlayerSource, key: str | None) -> "Aim":
+        if candidates[0].learner.response.is_timed:
+            raise NeigError(
+                "optimise weighs choices alone, and these models' response scores their times too."
+            )
         if key is None:
             aim = cls(candidates, source)
             if not aim.pairs:
@@ -93,7 +97,7 @@ class Aim:
     def on(self, task: Task, count: int, seed: int) -> tuple[Dataset, list[Candidate]]:
         """Schedules for `count` players, and the models set on their design."""
         blank = blank_cohort(task.model_copy(update={"training": None}), count, seed)  # no player is trained
-        blank = blank.with_numbers(name for own in self.candidates for name in own.learner.model.columns)
+        blank = ready_for(blank, self.candidates)
         return blank, [replace(own, design=blank.design) for own in self.candidates]
 
     def assess(self, task: Task, count: int, seed: int, thorough: bool) -> Assessment:
@@ -142,7 +146,9 @@ class Aim:
             raise NeigError(f"Every player has the same {name}. Give it a --range.")
         return min(values), max(values)
 
-    def _cohorts(self, candidates: Sequence[Candidate], blank: Dataset, count: int, seed: int) -> list[list[Player]]:
+    def _cohorts(
+        self, candidates: Sequence[Candidate], blank: Dataset, count: int, seed: int
+    ) -> list[list[Player]]:
         """The players of each model that may be the true one. The first `count` are the ones to fit."""
         return [
             self.source.players(candidate, blank, seed, _PLAYED_PER_FITTED * count)

@@ -1,0 +1,42 @@
+"""Check reaction times before they are modelled. No time is ever cut: the responses have room for any."""
+
+import numpy as np
+
+from analysis.data.dataset import Dataset
+from neig_common.errors import NeigError
+
+_LONGEST_MEDIAN = 30.0  # seconds. In milliseconds, no median is as short.
+_ROUNDING = 1e-4  # seconds by which a logged time may pass the deadline
+
+
+def refuse_impossible_times(dataset: Dataset) -> None:
+    """Only answered trials with a choice to make are looked at."""
+    if dataset.design.deadlines_differ:
+        raise NeigError("These sessions had different deadlines. To model their times, fit each task apart.")
+    table = dataset.table
+    timed = table[dataset.is_free & (table["choice"] != "").to_numpy() & table["rt"].notna().to_numpy()]
+    if timed.empty:
+        raise NeigError(
+            "That response models reaction times, and these trials have none. "
+            "If a column holds them, add --column rt=NAME."
+        )
+    medians = timed.groupby("participant", sort=False)["rt"].median()
+    if len(slow := medians[medians > _LONGEST_MEDIAN]):
+        raise NeigError(
+            f"The reaction times look like milliseconds: participant '{slow.index[0]}' has a median of "
+            f"{slow.iloc[0]:g}. Divide them with --column rt=rt/1000, where the second rt is your column's name."
+        )
+    deadline = dataset.design.deadline or np.inf
+    for is_wrong, cause in (
+        (timed["rt"] < 0, "is negative. Where a time is unknown, leave its cell empty"),
+        (
+            timed["rt"] > deadline + _ROUNDING,
+            f"is past the deadline of {deadline:g} s. Give the true one with --deadline, or mark the trial as missed",
+        ),
+    ):
+        if is_wrong.any():
+            trial = timed[is_wrong].iloc[0]
+            raise NeigError(
+                f"Participant '{trial['participant']}', session {trial['session']}, trial {trial['trial']}: "
+                f"the reaction time {trial['rt']:g} {cause}."
+            )

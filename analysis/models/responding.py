@@ -1,0 +1,158 @@
+"""What the user says of how people respond: by which response, under what deadline, and with which biases."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from analysis.data.dataset import Dataset
+from analysis.data.design import Bias
+from analysis.data.labels import label
+from analysis.data.option_columns import OPTION, SIDE, option_values
+from analysis.engine.learner import Learner
+from analysis.engine.model import CustomResponse
+from analysis.models.custom.loading import LabResponse, read_response
+from analysis.responses.built_in import RESPONSES
+from analysis.responses.softmax import SOFTMAX
+from neig_common.errors import NeigError, suggest
+from neig_common.tables import Table, as_table, column_name
+from schedules.task import Task
+
+_DEADLINES = (0.05, 60.0)  # the shortest and the longest, in seconds
+
+
+@dataclass(frozen=True)
+class Responding:
+    """Attributes
+    ----------
+    response
+        A built-in name, the path of a file, or a lab's object. By default the softmax.
+    biases
+        Such as "stake", "side" or "option:A".
+    divisors
+        By bias, those of an earlier fit. Any other is found from the trials.
+    to_play
+        Whether models are to play the trials. Then the people's own times and deadline do not matter.
+    """
+
+    response: str | Path | CustomResponse | None = None
+    deadline: float | None = None
+    biases: Sequence[str] = ()
+    divisors: Mapping[str, float] = field(default_factory=dict)
+    to_play: bool = False
+
+    def __post_init__(self) -> None:
+        shortest, longest = _DEADLINES
+        if self.deadline is not None and not shortest <= self.deadline <= longest:
+            raise NeigError(
+                f"--deadline is in seconds, from {shortest:g} to {longest:g}, not {self.deadline:g}."
+            )
+
+    def find_response(self) -> str | LabResponse:
+        """The name of a built-in one, or a lab's."""
+        if isinstance(self.response, CustomResponse):
+            return LabResponse.of(self.response)
+        if (name := str(self.response or SOFTMAX.name).strip()).endswith(".py"):
+            return read_response(Path(name))
+        if name.lower() not in RESPONSES:
+            raise NeigError(
+                f"There is no response '{name}'. {suggest(name, RESPONSES)} "
+                "For one of your own, add --response FILE.py."
+            )
+        return name.lower()
+
+    def applied_to(self, dataset: Dataset) -> Dataset:
+        """With the deadline and the biases in its design."""
+        design = dataset.design
+        if self.deadline is not None and self.deadline != design.deadline:
+            if design.task and "source" in dataset.roles and not self.to_play:
+                raise NeigError(
+                    f"These logs know their deadline, {design.deadline:g} s. Leave out --deadline."
+                )
+            design = replace(design, stated_deadline=self.deadline)
+        names = dict.fromkeys(map(_bias_name, self.biases))
+        design = replace(design, biases=tuple(self._bias(name, dataset) for name in names))
+        return dataset if design == dataset.design else replace(dataset, design=design)
+
+    def timing(self, task: Task) -> Task:
+        """The task with this deadline, so that simulated logs know it."""
+        if self.deadline is None:
+            return task
+        return task.model_copy(update={"timing": task.timing.with_response(self.deadline)})
+
+    def completed_by(self, fits: Table) -> Self:
+        """With whatever a table of fits states, where the user said nothing."""
+        biases = self.biases or list(filter(None, _stated(fits, "biases").split(", ")))
+        headings = {bias.name: _divisor_column(bias) for bias in map(Bias, map(_bias_name, biases))}
+        divisors = {
+            name: fits.numbers(heading).max() for name, heading in headings.items() if _stated(fits, heading)
+        }
+        deadline = float(fits.numbers("deadline").max()) if _stated(fits, "deadline") else None
+        # A lab's response is known by its name alone, so it has to be given again.
+        response = _stated(fits.rows(fits.words("response").isin(RESPONSES)), "response") or None
+        return replace(
+            self,
+            response=self.response or response,
+            deadline=self.deadline or deadline,
+            biases=biases,
+            divisors=divisors,
+        )
+
+    def _bias(self, name: str, dataset: Dataset) -> Bias:
+        if name in self.divisors:
+            return Bias(name, float(self.divisors[name]))
+        values = dataset.by_option(name)
+        offered = dataset.games.offered()
+        spreads = np.where(offered, values, -np.inf).max(axis=1) - np.where(offered, values, np.inf).min(
+            axis=1
+        )
+        if not spreads.any():
+            where = (
+                ""
+                if _is_indicator(name)
+                else f" It takes a column for each option, as in {name}_A and {name}_B."
+            )
+            raise NeigError(
+                f"--bias {name} never differs between the options on offer, so it can draw no choice.{where}"
+            )
+        columns = option_values(name, as_table(dataset.table, "the trials"), dataset.design.options)
+        return Bias(name, float(np.nanmax(np.abs(list(columns.values())))))
+
+
+def response_columns(learner: Learner) -> dict[str, object]:
+    """What a table of parameters must state of the response, for `completed_by`. A plain softmax has none."""
+    response, design = learner.response, learner.design
+    columns: dict[str, object] = {} if response is SOFTMAX else {"response": response.name}
+    if response.is_timed:
+        columns["timed"] = True
+    if learner.deadline:
+        columns["deadline"] = learner.deadline
+    if biases := [bias for bias in design.biases if bias.parameter in response.columns(design)]:
+        columns["biases"] = ", ".join(bias.name for bias in biases)
+        columns |= {_divisor_column(bias): bias.divisor for bias in biases if not _is_indicator(bias.name)}
+    return columns
+
+
+def _bias_name(text: str) -> str:
+    before, colon, option = text.partition(":")
+    return OPTION + label(option) if column_name(before) + colon == OPTION else column_name(text)
+
+
+def _is_indicator(name: str) -> bool:
+    return name == SIDE or name.startswith(OPTION)
+
+
+def _divisor_column(bias: Bias) -> str:
+    return f"{bias.parameter}_divisor"
+
+
+def _stated(fits: Table, column: str) -> str:
+    """The one value that the rows give in this column, if any."""
+    cells = fits.words(column)
+    first = next(filter(None, cells), "")
+    fits.refuse_any(
+        ~cells.isin(["", first]), column, f"differs from the '{first}' above. Take each run's fits apart"
+    )
+    return first

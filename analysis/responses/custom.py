@@ -1,0 +1,156 @@
+"""Make a whole response of a lab's few steps.
+
+They may read the learner's state, so each trial is scored during the learner's pass, and its one note is its
+log-likelihood.
+"""
+
+import dis
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from analysis.data.design import Design
+from analysis.data.trials import Trials
+from analysis.engine.compile import Function
+from analysis.engine.lane_memory import load_lanes
+from analysis.engine.lanes import any_lane, exp
+from analysis.engine.model import CustomResponse
+from analysis.engine.parameters import Parameter, Params
+from analysis.engine.response import BLOCK_LANES, Offer, Response
+from analysis.engine.toolkit import TaskView
+from analysis.engine.trial_steps import MAX_OPTIONS, NUMBER, local_array
+from analysis.responses.timed import IS_LATE, TIME, integrator, time_facts
+from neig_common.arrays import Floats, Ints
+from neig_common.errors import NeigError
+from neig_common.tables import column_name
+
+_CHOICE = 0  # a trial's first fact
+_ROUNDING = 1e-6
+# The chance of a late answer is an integral over deadline/rt, from 0 to 1, by Gauss and Legendre's rule.
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(48)
+_STRETCHES = 2 / (_NODES + 1)  # rt over the deadline
+_STRETCH_WEIGHTS = _WEIGHTS / 2 * _STRETCHES**2
+
+
+def response_of(custom: CustomResponse) -> Response:
+    def parameters(stated: Sequence[Parameter] | None, design: Design) -> Sequence[Parameter]:
+        return custom.parameters(design) if callable(custom.parameters) else custom.parameters
+
+    def why_not(design: Design) -> str | None:
+        if design.transfer_sizes and any(map(_reads_state, custom.steps.values())):
+            return "it reads the learner's state, and a transfer trial's options come from several learners"
+        return custom.why_not(design)
+
+    if custom.log_density is None:
+        summing_to_one = _checked(custom.steps["probabilities"])
+        probabilities = _never_nan(summing_to_one)
+        note = _choice_noter(summing_to_one)
+    else:
+        probabilities = integrator(custom.log_density)
+        note = _time_noter(custom.log_density)
+    return Response(
+        custom.name,
+        custom.description or f"Answers followed a response of our own, {custom.name}.",
+        parameters,
+        columns=lambda design: [column_name(name) for name in custom.columns],
+        facts=_choice_facts if custom.draw is None else _time_facts,
+        n_notes=lambda design: 1,
+        note=note,
+        score=_score,
+        probabilities=probabilities,
+        draw=custom.draw,
+        why_not=why_not,
+    )
+
+
+def _reads_state(step: Function) -> bool:
+    """Whether it mentions its first argument."""
+    code = step.__code__
+    return any(instruction.argval == code.co_varnames[0] for instruction in dis.get_instructions(code))
+
+
+def _choice_facts(trials: Trials, rows: Ints, design: Design) -> Floats:
+    return trials.choices[rows, None].astype(float)
+
+
+def _time_facts(trials: Trials, rows: Ints, design: Design) -> Floats:
+    return np.hstack([_choice_facts(trials, rows, design), time_facts(trials, rows, design)])
+
+
+def _checked(given: Function) -> Function:
+    """No rehearsal can try every trial and every parameter, so the sum is tested each time."""
+
+    def probabilities(
+        state: Any, p: Params, task: TaskView, values: Floats, offer: Offer, out: Floats
+    ) -> None:
+        for k in range(task.n_options):
+            out[k] = 0.0
+        given(state, p, task, values, offer, out)
+        on_offer = 0.0
+        in_all = 0.0
+        for k in range(task.n_options):
+            in_all += abs(out[k])
+            if offer.offered[k]:
+                on_offer += out[k]
+        if any_lane(abs(on_offer - 1) + abs(in_all - 1) > _ROUNDING):
+            raise NeigError(
+                "the response's probabilities do not sum to 1. None may be negative, and an option that is not "
+                "in `offer.offered` must keep its 0."
+            )
+
+    return probabilities
+
+
+def _never_nan(given: Function) -> Function:
+    """A search just avoids parameters that give NaN, but a player cannot."""
+
+    def probabilities(
+        state: Any, p: Params, task: TaskView, values: Floats, offer: Offer, out: Floats
+    ) -> None:
+        given(state, p, task, values, offer, out)
+        for k in range(task.n_options):
+            if math.isnan(out[k]):
+                raise NeigError(
+                    "the response's probabilities are not all numbers. Is there a division by zero, or an overflow?"
+                )
+
+    return probabilities
+
+
+def _choice_noter(probabilities: Function) -> Function:
+    def note(
+        state: Any, p: Params, task: TaskView, values: Floats, offer: Offer, facts: Floats, out: Floats
+    ) -> None:
+        chances = local_array(MAX_OPTIONS, NUMBER)[: task.n_options]
+        probabilities(state, p, task, values, offer, chances)
+        out[0] = math.log(max(chances[int(facts[_CHOICE])], 0.0))
+
+    return note
+
+
+def _time_noter(log_density: Function) -> Function:
+    def note(
+        state: Any, p: Params, task: TaskView, values: Floats, offer: Offer, facts: Floats, out: Floats
+    ) -> None:
+        if not facts[IS_LATE]:
+            out[0] = log_density(state, p, task, values, offer, int(facts[_CHOICE]), facts[TIME])
+            return
+        deadline = facts[TIME]
+        late = 0.0
+        for k in range(task.n_options):
+            if offer.offered[k]:
+                for i in range(len(_STRETCHES)):
+                    density = exp(log_density(state, p, task, values, offer, k, deadline * _STRETCHES[i]))
+                    late += deadline * _STRETCH_WEIGHTS[i] * density
+        out[0] = math.log(min(late, 1.0))
+
+    return note
+
+
+def _score(notes: Floats, facts: Floats, p: Params) -> float:
+    total = 0.0
+    for t in range(len(facts)):
+        total += load_lanes(notes[t, 0], BLOCK_LANES)
+    return total
