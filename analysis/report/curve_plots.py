@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from analysis.behaviour.curves import LAG_CURVES, MIN_TRIALS, PEOPLE, by_level, thin_levels
 from analysis.report.style import BLACK, colour_of, draw_chance, draw_mean, line_style, panels, tidy
@@ -108,6 +109,12 @@ def draw_pair(axes: Axes, people: Line, model: Line, colour: str, geometric: boo
     axes.plot(sound, means, color=colour, linestyle="--", linewidth=1.3)
 
 
+def add_pair_legend(figure: Figure, model: str) -> None:
+    """What the two kinds of line from `draw_pair` stand for."""
+    handles = [Line2D([], [], color=BLACK, linestyle=dash, linewidth=1.3) for dash in ("-", "--")]
+    figure.legend(handles, [PEOPLE, model], frameon=False, loc="outside upper center", ncols=2, fontsize=9)
+
+
 def split_curves(
     lines: Mapping[str, Sequence[tuple[Line, Line]]], chance: float | None, legend_title: str
 ) -> Figure:
@@ -118,6 +125,7 @@ def split_curves(
             draw_pair(axes, people, model, colour_of(position))
         draw_lines(axes, curve, [], chance, f"{curve.title()} curve")
     all_axes[-1].legend(frameon=False, title=legend_title, fontsize=9, title_fontsize=9)
+    add_pair_legend(figure, model.label)
     return figure
 
 

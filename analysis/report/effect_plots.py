@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from analysis.engine.space import Space
 from analysis.fitting.population.effects import quantity_name
 from analysis.fitting.population.hierarchical import HierarchicalFit
 from analysis.models.selection import Candidate
 from analysis.report.curve_plots import add_legend
-from analysis.report.style import BLUE, GREY, colour_of, panels, tidy
+from analysis.report.style import BLUE, GREY, colour_of, panels, tidy, use_log_scale
 from neig_common.arrays import Floats
 
 _COLUMNS = 4
@@ -66,7 +65,7 @@ def paired_figure(pooled: Pooled, pairings: Sequence[Pairing]) -> Figure:
             places = np.arange(len(names)) + _DODGE * (position - (len(groups) - 1) / 2)
             people = pooled.people.loc[pooled.people["their group"] == group, names]
             faint = colour_of(position) if len(groups) > 1 else GREY
-            axes.plot(places, people.T, "o-", color=faint, alpha=0.3, linewidth=0.7, markersize=2.5)
+            axes.plot(places, people.T, "o-", color=faint, alpha=0.4, linewidth=0.7, markersize=2.5)
             rows = pooled.population.loc[[(name, group) for name in names]]
             _draw_intervals(axes, places, rows, colour_of(position), "-", group)
         axes.set_xticks(range(len(names)), list(pairing.parameters.values()))
@@ -157,10 +156,5 @@ def _draw_intervals(
 
 def _finish(axes: Axes, space: Space, parameter: str, x_label: str, y_label: str) -> None:
     if space.log[space.free[space.free_names.index(parameter)]]:
-        axes.set_yscale("log")
-        low, high = axes.get_ylim()
-        is_narrow = high / low < 30
-        axes.yaxis.set_major_locator(LogLocator(subs=(1, 1.5, 2, 3, 5, 7) if is_narrow else (1,)))
-        axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        axes.yaxis.set_minor_formatter(NullFormatter())
+        use_log_scale(axes)
     tidy(axes, x_label, y_label)

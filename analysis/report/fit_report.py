@@ -68,6 +68,8 @@ def fit_report(results: Results) -> Document:
         )
     models = f"{len(results.candidates)} model" + "s" * (len(results.candidates) > 1)
     subtitle = f"{n} {who}, {len(data.table):,} trials, {setting}, {models}"
+    if data.is_timed:
+        subtitle += ", fitted to choices and reaction times"
     return Document(
         "Which model fits?", subtitle, list(filter(None, lead)), [build(results) for build in _SECTIONS]
     )

@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from analysis.behaviour.curves import PEOPLE
 from analysis.behaviour.time_curves import MISSES, TIMES_BY_ACCURACY, TIMES_OVER_LEARNING
 from analysis.behaviour.transfer import TRANSFER
-from analysis.report.curve_plots import available, axis_labels, draw_pair, line_of
+from analysis.report.curve_plots import add_pair_legend, available, axis_labels, draw_pair, line_of
 from analysis.report.style import BLACK, BLUE, colour_of, draw_chance, panels, tidy
 
 
@@ -43,6 +43,7 @@ def times_figure(curves: pd.DataFrame, model: str, progress: str) -> Figure:
         if title == "By accuracy":
             axes.set_xticks([0.1, 0.3, 0.5, 0.7, 0.9])
             axes.xaxis.set_major_formatter(PercentFormatter(1))
+    add_pair_legend(figure, model)
     return figure
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from neig_common.figures import PlainTextFigure
 
@@ -47,6 +47,16 @@ def tidy(axes: Axes, x_label: str = "", y_label: str = "", title: str = "") -> N
     axes.set_ylabel(y_label)
     axes.set_title(title, fontsize=10, loc="left")
     axes.tick_params(labelsize=9)
+
+
+def use_log_scale(axes: Axes) -> None:
+    """For y, once its limits are known, with enough plain labels however narrow they are."""
+    axes.set_yscale("log")
+    low, high = axes.get_ylim()
+    multiples = (1,) if high / low > 100 else (1, 2, 5) if high / low > 8 else (1, 1.5, 2, 3, 5, 7)
+    axes.yaxis.set_major_locator(LogLocator(subs=multiples))
+    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    axes.yaxis.set_minor_formatter(NullFormatter())
 
 
 def draw_mean(

@@ -239,7 +239,7 @@ def test_a_condition_is_simulated_fitted_scored_and_put_in_words(tmp_path):
     effects = pd.read_csv(tmp_path / "effects.csv").set_index("effect")
     assert 0.2 < effects["low"]["volatile − stable"] < 0.35 < effects["high"]["volatile − stable"]
     assert "correlation of stable and volatile" in effects.index
-    assert (tmp_path / "figures" / "effects.pdf").exists()
+    assert (tmp_path / "figures" / "within_nrl.pdf").exists()
     draws = (
         _arviz()
         .from_netcdf(tmp_path / "population" / "nrl.nc")

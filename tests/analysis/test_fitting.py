@@ -116,7 +116,7 @@ def test_only_missing_fits_run_and_none_is_stale(tmp_path, monkeypatch):
     data, rl, keeper = cohort_of("rl", 4, 60), [candidate("rl")], replace(ALONE, folder=tmp_path)
 
     def interrupted(chosen, trials, settings):
-        if trials is data["p03"]:
+        if trials is data["p02"]:  # the jobs run from the last
             raise KeyboardInterrupt
         return fit_one(chosen, trials, settings)
 

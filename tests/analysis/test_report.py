@@ -126,9 +126,8 @@ def test_the_page_loads_in_chromium_and_names_stay_text(report, require, tmp_pat
     dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
     assert "<title>Which model fits?</title>" in dom
     assert "&lt;script&gt;document.title" in dom
-    assert re.findall(r"drawn:([a-z,]+)", dom)[-1].split(",") == ["true"] * len(
-        list(report.glob("figures/*.pdf"))
-    )
+    assert dom.count("<img ") >= 6
+    assert re.findall(r"drawn:([a-z,]+)", dom)[-1].split(",") == ["true"] * dom.count("<img ")
     assert not re.search(r'(src|href)="(https?:)?//', dom)
 
 

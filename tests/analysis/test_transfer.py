@@ -71,7 +71,7 @@ def test_people_can_be_joined_and_cut_short():
     vector = learner.space.vector(GIVEN.iloc[0].to_dict())
     (trials,) = dataset.trials.values()
     chosen = learner.trace(vector, trials).probabilities[np.arange(len(trials)), trials.choices]
-    running = np.where(trials.scored, np.log(chosen), 0).cumsum()
+    running = np.log(np.where(trials.scored, chosen, 1)).cumsum()
     parts = [trials.first(n) for n in (3, 25, 130, 240)]
     expected = running[[2, 24, 129, 239]]
     np.testing.assert_allclose(

@@ -86,7 +86,7 @@ def _evidence_text(results: Results) -> str:
         return ""
     errors = results.fits.groupby("model")["log_evidence_error"].agg(np.linalg.norm)
     text = (
-        "The evidence says how well a model predicts each person's choices, knowing only how the other people's "
+        "The evidence says how well a model predicts each person's answers, knowing only how the other people's "
         f"parameters are spread. The Monte Carlo error of its sum is {errors[results.comparison.winner]:.1f} nats for "
         f"{results.comparison.winner}, and at most {errors.max():.1f}: a model that trails far is weighed only roughly."
     )

@@ -17,8 +17,8 @@ from analysis.report.document import Block, Chart, Section, Sheet
 from analysis.report.effect_plots import Pairing, Pooled, covariate_figure, groups_figure, paired_figure
 
 _POINTS = (
-    "Each person's estimate comes from a population that knows nothing of this effect, which draws it toward "
-    "everyone's and so understates the effect."
+    "The people's points come from a population that is blind to groups, covariates and conditions. That draws them "
+    "toward everyone's, so they understate such effects."
 )
 
 
@@ -29,9 +29,9 @@ def effects_section(results: Results) -> Section:
         )
         return Section("Effects", [too_few] if results.dataset.design.levels else [])
     blocks: list[Block] = [*effect_sentences(results)]
-    for candidate in results.leading:
-        if candidate.name not in results.hierarchy.unconverged:
-            blocks += _charts(results, candidate)
+    sound = [c for c in results.leading if c.name not in results.hierarchy.unconverged]
+    if charts := [chart for candidate in sound for chart in _charts(results, candidate)]:
+        blocks += [*charts, _POINTS]
     leading = _leading_effects(results).drop(columns="kind")
     units = (
         "The effects, uncorrected for their number. Differences are between the population's medians, in each "
@@ -67,11 +67,9 @@ def _charts(results: Results, candidate: Candidate) -> Iterator[Chart]:
     pairings += [Pairing({name: name for name in pair}, "", "Estimate") for pair in pairs if pair]
     if pairings := [pairing for pairing in pairings if len(pairing.parameters) > 1]:
         caption = f"Within people, in {model}: a thin line for each, and the population's medians with 95% intervals."
-        if space.varied:
-            caption += f" {_POINTS}"
         yield Chart(f"within_{model}", paired_figure(pooled, pairings), caption)
     if len(pooled.groups) > 1:
-        caption = f"Between groups, in {model}: the people, and each group's median with its 95% interval. {_POINTS}"
+        caption = f"Between groups, in {model}: the people, and each group's median with its 95% interval."
         yield Chart(f"groups_{model}", groups_figure(pooled), caption)
     effects = [
         (effect, predictor, covariate_values(data, covariate))
@@ -79,7 +77,7 @@ def _charts(results: Results, candidate: Candidate) -> Iterator[Chart]:
         for effect, predictor in covariate_columns(data, covariate).items()
     ]
     for number, (effect, predictor, values) in enumerate(effects, 1):
-        caption = f"With {values.name}, in {model}: the people, and the median with its 95% band. {_POINTS}"
+        caption = f"With {values.name}, in {model}: the people, and the median with its 95% band."
         yield Chart(
             f"covariate_{number}_{model}", covariate_figure(pooled, effect, predictor, values), caption
         )

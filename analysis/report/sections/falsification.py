@@ -25,14 +25,13 @@ from analysis.report.response_plots import times_figure, transfer_figure, transf
 
 _N_OVERLAID = 3
 _MAX_NAMED = 6
-_PAIRS = "Solid lines are the people, ± one standard error, and dashed ones {}."
+_BANDS = "Bands are ± one standard error."
 
 
 def falsification_section(results: Results) -> Section:
-    title = "Models against the people"
     models, curves, found = results.comparison.models, results.curves, results.falsification
     if curves.empty:
-        return Section(title, ["These data give no curves to test the models on."])
+        return Section("Falsification", ["These data give no curves to test the models on."])
     best = overlay(
         curves, [PEOPLE, *models[:_N_OVERLAID]], results.curve_maker.chance, [*MAIN_CURVES, *LAG_CURVES]
     )
@@ -61,7 +60,7 @@ def falsification_section(results: Results) -> Section:
         Sheet("falsification_points", found.points, "The tests at each point.", shown=False),
         Sheet("curves", curves, "Each participant's curves.", shown=False),
     ]
-    return Section(title, blocks)
+    return Section("Falsification", blocks)
 
 
 def winner_outcome(results: Results) -> str:
@@ -129,7 +128,7 @@ def _by_group(results: Results) -> list[Block]:
     if not lines:
         return []
     figure = split_curves(lines, results.curve_maker.chance, "group")
-    return [Chart("by_group", figure, f"By group. {_PAIRS.format(winner)}")]
+    return [Chart("by_group", figure, f"By group. {_BANDS}")]
 
 
 def _by_condition(results: Results) -> list[Block]:
@@ -146,7 +145,7 @@ def _by_condition(results: Results) -> list[Block]:
         if lines:
             figure = split_curves(lines, results.curve_maker.chance, column)
             name = "by_condition" if number == 1 else f"by_condition_{number}"
-            blocks.append(Chart(name, figure, f"By {column}. {_PAIRS.format(winner)}"))
+            blocks.append(Chart(name, figure, f"By {column}. {_BANDS}"))
     return blocks
 
 
@@ -154,7 +153,7 @@ def _times(results: Results) -> list[Block]:
     if not results.dataset.is_timed:
         return []
     winner, maker = results.comparison.winner, results.curve_maker
-    caption = f"Geometric means of each person's quantiles. {_PAIRS.format(winner)} These are not tested."
+    caption = f"Times are geometric means of each person's quantiles. {_BANDS} These are not tested."
     if not maker.can_replay:
         caption += (
             " They come from replays in which an option's unknown rewards were drawn from its known ones."

@@ -11,7 +11,7 @@ from analysis.fitting.cohort import DISAGREEMENT, MIN_GROUP
 from analysis.fitting.posterior import MAX_R_HAT
 from analysis.pipeline import Results
 from analysis.report.document import Block, Chart, Section, Sheet
-from analysis.report.style import BLACK, BLUE, SKY, draw_matrix, new_figure, panels, tidy
+from analysis.report.style import BLACK, BLUE, SKY, draw_matrix, new_figure, panels, tidy, use_log_scale
 
 
 def parameter_section(results: Results) -> Section:
@@ -112,7 +112,8 @@ def _spread_figure(fits: pd.DataFrame, space: Space) -> Figure:
 
 
 def _show_whole_range(axes: Axes, parameter: Parameter) -> None:
-    axes.set(xticks=[], yscale="log" if parameter.log else "linear")
-    axes.set_ylim(parameter.low, parameter.high)
+    axes.set(xticks=[], ylim=(parameter.low, parameter.high))
+    if parameter.log:
+        use_log_scale(axes)
     tidy(axes, parameter.name.replace("[", "\n["))
     axes.spines["bottom"].set_visible(False)

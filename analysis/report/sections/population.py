@@ -18,12 +18,12 @@ def population_section(results: Results) -> Section:
         "Each person's pooled estimates are in hierarchical_fits.csv. They are drawn toward everyone, and not toward "
         "their own group or level. That makes differences smaller, so take their sizes from “Effects”.",
         unconverged_sentence(others) if others else "",
-        Sheet("winner_population", population[population["model"].isin(leading)], caption),
+        Sheet("winner_population", population[population["model"].isin(leading)], caption, folded=True),
         Sheet(
             "population",
             population if is_all else pd.DataFrame(),
             "The population of every model.",
-            folded=True,
+            shown=False,
         ),
         Sheet(
             "group_differences",
