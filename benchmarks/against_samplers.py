@@ -3,8 +3,8 @@
 The model is `nrl`, and the measure is the least bulk ESS of the population's means. The peers get a plain normal
 population, which is easier than ours, and their default four chains of 1,000 + 1,000 draws.
 
-With `stan-diffusion` the model is `rl` with a diffusion. Stan's default run would take hours, so it makes two
-short chains from the separate estimates, and its warm-up is not counted. Ours is.
+With `stan-diffusion` the model is `rl` with a diffusion. Stan then makes two shorter chains from the
+separate estimates, and its warm-up is not counted. Ours is.
 
     uv run --with numpyro python benchmarks/against_samplers.py lee2023.csv numpyro
     uv run --with cmdstanpy python benchmarks/against_samplers.py lee2023.csv stan
@@ -15,6 +15,7 @@ Stan needs CmdStan, which conda-forge has, with CMDSTAN naming its folder.
 
 import argparse
 import os
+import re
 import tempfile
 from collections.abc import Mapping
 from functools import partial
@@ -70,7 +71,16 @@ model {
 """
 
 # rl from 0, with the parameters in our order: beta, lapse, repetition, threshold, nondecision, learning_rate.
+# Stan's own wiener_lpdf cannot start on these people, whose times reach 33 s. So it gets the same short series as ours.
 STAN_DIFFUSION = """
+functions {
+  real log_density(real d, real s) {
+    int is_early = s < 1 / (2 * pi());
+    real q = exp(is_early ? -1 / s : -4 * square(pi()) * s);
+    real rest = is_early ? -0.125 / s - 1.5 * log(s) - 0.5 * log(8 * pi()) : log(pi()) - 0.5 * square(pi()) * s;
+    return 0.5 * d * (1 - d * s) + rest + log1m(q * (3 - 5 * square(q)));
+  }
+}
 data {
   int N; int T; real span;
   array[N, T] int choice; array[N, T] real reward; array[N, T] real rt; array[N, T] int first;
@@ -83,9 +93,9 @@ model {
     vector[6] u = Phi(x[:, n]);
     real beta = 0.01 * pow(1e5, u[1]) / span;
     real repetition = 10 * u[3] - 5;
-    real threshold = 0.2 * pow(30, u[4]);
+    real per_second = inv_square(0.2 * pow(30, u[4]));
     real nondecision = 1.5 * u[5];
-    real log_lapse = log(u[2]); real log_decides = log1m(u[2]);
+    real log_lapse = log(u[2]); real log_decides = log1m(u[2]) + log(per_second);
     array[2] real q; int last;
     for (t in 1:T) {
       int k = choice[n, t];
@@ -93,8 +103,7 @@ model {
       real as_lapse = log_lapse - (log(2) + 2 * log1p(rt[n, t]));
       if (rt[n, t] > nondecision) {
         real lead = beta * (q[k] - q[3 - k]) + repetition * ((last == k) - (last == 3 - k));
-        target += log_sum_exp(
-          as_lapse, log_decides + wiener_lpdf(rt[n, t] | threshold, nondecision, 0.5, lead / threshold));
+        target += log_sum_exp(as_lapse, log_decides + log_density(lead, (rt[n, t] - nondecision) * per_second));
       } else {
         target += as_lapse;
       }
@@ -153,13 +162,21 @@ def stan_diffusion(columns: Columns, span: float, estimates: Floats) -> Run:
         people = centre + 0.7 * (estimates - centre)
         inits = {"mu": centre, "sigma": people.std(axis=0), "x": people.T}
         fit = model.sample(
-            data, 2, seed=1, inits=inits, iter_warmup=200, iter_sampling=300, show_progress=False
+            data,
+            chains=2,
+            seed=1,
+            inits=inits,
+            iter_warmup=300,
+            iter_sampling=500,
+            output_dir=folder,
+            show_progress=False,
         )
         print(
             f"{fit.divergences.sum()} divergences, {fit.method_variables()['n_leapfrog__'].mean():.0f} steps a draw"
         )
         means = fit.stan_variable("mu").reshape(2, -1, 6)
-        return means, sum(chain["sampling"] for chain in fit.time)
+        logs = "".join(path.read_text() for path in Path(folder).glob("*.csv"))
+        return means, sum(map(float, re.findall(r"([\d.]+) seconds \(Sampling\)", logs)))
 
 
 def numpyro(columns: Columns) -> Run:

@@ -64,5 +64,5 @@ def insight_figure(insight: Insight, design: Design) -> Figure:
     distance = insight.distance[:, :_TRIALS_SHOWN]
     draw_mean(speed, pd.DataFrame(distance, columns=np.arange(1, distance.shape[1] + 1)), "")
     speed.set_ylim(bottom=0)
-    tidy(speed, "Trial", "Mean distance to the final value", "Convergence")
+    tidy(speed, "Trial", "Distance to the final value", "Convergence")
     return figure
