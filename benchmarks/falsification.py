@@ -1,6 +1,6 @@
 """How often the curves reject the true model, and a false one, with many people and few trials.
 
-python benchmarks/falsification.py --cohorts 30 [--players 150] [--trials 160]
+python benchmarks/falsification.py --cohorts 30 [--players 150] [--trials 160] [--task restless]
 """
 
 import argparse
@@ -14,11 +14,12 @@ from analysis.models.selection import select_models
 from analysis.pipeline import Plan, Results
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import as_played, blank_cohort
-from schedules.task_file import short_task
+from schedules.task import Task
+from schedules.task_file import load_task, short_task
 
 
-def one_cohort(true: str, rival: str, n_players: int, n_trials: int, seed: int) -> list[dict[str, object]]:
-    blank = blank_cohort(short_task("short", n_trials, n_trials // 20), n_players, seed)
+def one_cohort(true: str, rival: str, n_players: int, task: Task, seed: int) -> list[dict[str, object]]:
+    blank = blank_cohort(task, n_players, seed)
     selection = select_models(blank.design, [true, rival])
     dataset, rows = as_played(blank, PlayerSource().players(selection.candidates[0], blank, seed)), []
     chosen_only = replace(
@@ -42,6 +43,7 @@ def main() -> None:
     parser.add_argument("--cohorts", type=int, default=30)
     parser.add_argument("--players", type=int, default=150)
     parser.add_argument("--trials", type=int, default=160)
+    parser.add_argument("--task", help="in place of one with reversals and that many trials")
     parser.add_argument("--models", default="nrl,rl_dual")
     parser.add_argument(
         "--seed", type=int, default=1_000, help="those below 1,000 served to develop the method"
@@ -49,7 +51,8 @@ def main() -> None:
     parser.add_argument("--jobs", type=int)
     args = parser.parse_args()
     cases = [true for true in args.models.split(",") for _ in range(args.cohorts)]
-    jobs = [(true, "rl", args.players, args.trials, args.seed + k) for k, true in enumerate(cases)]
+    task = load_task(args.task) if args.task else short_task("short", args.trials, args.trials // 20)
+    jobs = [(true, "rl", args.players, task, args.seed + k) for k, true in enumerate(cases)]
     table = pd.DataFrame(row for rows in Workers(args.jobs).map(one_cohort, jobs, "") for row in rows)
     print(
         "Share rejected; the rival is rl:",

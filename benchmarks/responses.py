@@ -32,7 +32,7 @@ from schedules.task_file import load_task, short_task
 
 TIMED = ("diffusion", "race")
 # Thresholds at which about 15% of answers miss the thesis's 1.2 s.
-SLOW_PLAYERS = {"diffusion": {"threshold": (1.1, 2.1)}, "race": {"threshold": (1.2, 2.4)}}
+SLOW_PLAYERS = {"diffusion": {"threshold": (1.25, 2.2)}, "race": {"threshold": (1.4, 2.7)}}
 
 
 def cost(args: argparse.Namespace) -> None:

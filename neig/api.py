@@ -396,9 +396,11 @@ def curves(
     Returns the columns source, curve, participant, x, y and n_trials. Other arguments are those of `score`.
     """
     responding = Responding(response, deadline, _names(biases))
-    dataset, found = (
-        (_dataset(trials), []) if fits is None else _with_estimates(trials, fits, models, vary, responding)
-    )
+    found: list[estimates.Estimate] = []
+    if fits is None:  # any model will do, to find whether times are wanted
+        dataset, _ = select_for(_dataset(trials), _wanted(models) or ["random"], responding=responding)
+    else:
+        dataset, found = _with_estimates(trials, fits, models, vary, responding)
     maker = Curves(dataset, seed)
     parts = [maker.of_people()]
     for candidate in dict.fromkeys(estimate.candidate for estimate in found):

@@ -12,7 +12,7 @@ from analysis.behaviour.points import Points, mean_points
 from analysis.behaviour.time_curves import MISSES, time_curves
 from analysis.behaviour.transfer import Symbols
 from analysis.data.dataset import MAX_LEVELS, Dataset
-from analysis.data.imputation import knows_every_reward, names_the_best, with_every_reward
+from analysis.data.imputation import can_be_imputed, knows_every_reward, with_every_reward
 from analysis.data.labels import natural_key
 from analysis.data.trials import MISSED, SHOWN_NONE, Trials
 from analysis.engine.playing_loop import Plays
@@ -55,7 +55,7 @@ class Curves:
         self.layouts = layouts_of(dataset)
         self.playable = with_every_reward(dataset, seed).trials
         self.is_imputed = not knows_every_reward(dataset)
-        self.can_replay = not self.is_imputed or names_the_best(dataset)
+        self.can_replay = not self.is_imputed or can_be_imputed(dataset)
         offers = np.concatenate(
             [self.cohort[name].n_offered[own.best != NONE] for name, own in self.layouts.items()]
         )

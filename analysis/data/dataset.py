@@ -19,6 +19,7 @@ from neig_common.errors import NeigError, suggest
 from neig_common.tables import Table, as_table, column_name
 
 MAX_LEVELS = 6
+_WELL_WITHIN = 0.9  # of the deadline
 _PLAYERS = {"pilot": "pilot participant", "autopilot": "simulated player", "simulated": "simulated player"}
 
 
@@ -206,7 +207,10 @@ class Dataset:
         numeric, by_option = tuple(dict.fromkeys(numeric_columns)), tuple(dict.fromkeys(option_columns))
         if (numeric, by_option, is_timed) == (self.numeric_columns, self.option_columns, self.is_timed):
             return self
-        return replace(self, numeric_columns=numeric, option_columns=by_option, is_timed=is_timed)
+        table = self._with_feedback_due() if is_timed else self.table
+        return replace(
+            self, table=table, numeric_columns=numeric, option_columns=by_option, is_timed=is_timed
+        )
 
     @cached_property
     def _arrays(self) -> tuple[Ints, Bools, Ints, Floats]:
@@ -221,9 +225,26 @@ class Dataset:
         return choices, games.offered(), games.shown(), payoffs
 
     def _times(self) -> Floats:
-        of_a_miss = np.nan if self.design.deadline is None else LATE
-        times = np.where(self._arrays[0] == MISSED, of_a_miss, self.table["rt"].to_numpy(float))
-        return np.where(self.is_free, times, np.nan)
+        """A miss with a time well within the deadline was not late, but a wrong key or a trial that was set aside."""
+        rt = self.table["rt"].to_numpy(float)
+        of_a_miss = np.full(len(rt), np.nan)
+        if deadline := self.design.deadline:
+            of_a_miss[~((rt > 0) & (rt < _WELL_WITHIN * deadline))] = LATE
+        return np.where(self.is_free, np.where(self._arrays[0] == MISSED, of_a_miss, rt), np.nan)
+
+    def _with_feedback_due(self) -> pd.DataFrame:
+        """The table, in which each miss shows what an answer would have, since a simulated player may be in time.
+
+        Other labs often log `none` for a miss. It then takes the feedback of its game's nearest answered trial.
+        """
+        table = self.table
+        if "shown" not in self.roles or "source" in self.roles:
+            return table
+        missed = table["choice"] == ""
+        by_game = table["shown"].mask(missed).groupby(self.games.of_trial)
+        due = by_game.ffill().fillna(by_game.bfill()).fillna("")
+        is_unclear = missed & (table["shown"] == "none") & ~self.games.is_transfer
+        return table.assign(shown=table["shown"].mask(is_unclear, due))
 
     def _with_column(self, column: str) -> Table:
         table = as_table(self.table, "the trials")

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from analysis.data.dataset import Dataset
 from analysis.data.games import group_numbers
@@ -10,6 +11,7 @@ from analysis.data.trials import MISSED, SHOWN_NONE
 from neig_common.arrays import Ints
 from neig_common.seeds import generator
 
+_MOST_PERSISTENCE = 0.1  # at twice this, simulated drift still hardly raised the rate of false rejections
 HOW_IMPUTED = (
     "The unchosen rewards are unknown. Each was drawn from the rewards that these people got from an option "
     "of the same standing: the best of its set, or not."
@@ -24,11 +26,20 @@ def names_the_best(dataset: Dataset) -> bool:
     return bool((dataset.table["best"] != "").any())
 
 
+def can_be_imputed(dataset: Dataset) -> bool:
+    """Whether `with_every_reward` comes near enough to the truth for a model to be tested on it.
+
+    It does not where rewards drift, or differ between blocks or people. Then one reward foretells the next of its
+    case and game, in level or in spread.
+    """
+    return names_the_best(dataset) and _persistence(dataset) < _MOST_PERSISTENCE
+
+
 def with_every_reward(dataset: Dataset, seed: int) -> Dataset:
     """Each unknown reward of an option on offer is drawn from those that were earned in like cases.
 
     Cases are alike in their set, and in whether the option was the best. Where the best is never named, they are
-    the same option in the same game. That is right only if nothing reverses or drifts, so no test may rest on it.
+    the same option in the same game.
     """
     if knows_every_reward(dataset):
         return dataset
@@ -56,12 +67,29 @@ def with_every_reward(dataset: Dataset, seed: int) -> Dataset:
     return replace(dataset, table=table.assign(**columns), roles=dataset.roles | set(columns))
 
 
+def _persistence(dataset: Dataset) -> float:
+    """The greater of those two correlations, less twice its standard error."""
+    games = dataset.games
+    paid = np.flatnonzero(dataset.table["reward"].notna())
+    cases = _cases(dataset)[paid, games.positions("choice")[paid]]
+    rewards = pd.Series(dataset.table["reward"].to_numpy()[paid])
+    deviations = rewards - rewards.groupby(cases).transform("mean")
+    spreads = deviations.abs() - deviations.abs().groupby(cases).transform("mean")
+    correlations = [0.0]
+    for series in (deviations, spreads):
+        products = (series * series.groupby([games.of_trial[paid], cases]).shift()).dropna()
+        if len(products) and (variance := (series**2).mean()) > 1e-12:
+            correlations.append(products.mean() / variance - 2 / np.sqrt(len(products)))
+    return float(max(correlations))
+
+
 def _cases(dataset: Dataset) -> Ints:
     """A number for each kind of case, with shape (trial, option)."""
     games = dataset.games
     options = np.arange(games.width)
     if not names_the_best(dataset):
-        return np.add.outer(games.of_trial * games.width, options)
+        return np.array(games.of_trial[:, None] * games.width + options)
     best = games.positions("best")[:, None]
-    standings = np.where(best == MISSED, 2, options == best)
-    return 3 * group_numbers(dataset.table, sorted({"set"} & dataset.roles))[:, None] + standings
+    standings = np.where(best == MISSED, 2, options == best)  # not the best, the best, or tied
+    sets = group_numbers(dataset.table, ["set"] if "set" in dataset.roles else [])
+    return np.array(3 * sets[:, None] + standings)

@@ -11,6 +11,7 @@ from neig_common.tables import Table, column_name
 
 SIDE = "side"
 OPTION = "option:"
+EMPTY_PLACE = "(empty)"  # in the column `leftmost`, where the options stood in other places
 
 
 def option_values(name: str, table: Table, options: Sequence[str]) -> dict[str, Floats]:
@@ -48,8 +49,9 @@ def _is_on_the_left(table: Table, options: Sequence[str]) -> dict[str, Floats]:
         places = {option: table.words(heading).to_numpy() for option, heading in headings.items()}
         return {option: np.where(own == "", np.nan, own == "left") for option, own in places.items()}
     if "leftmost" in table:
-        leftmost = table.text("leftmost", label).to_numpy()
-        return {option: (leftmost == option).astype(float) for option in options}
+        leftmost = table.text("leftmost", label)
+        table.refuse_any(~leftmost.isin(["", EMPTY_PLACE, *options]), "leftmost", "is none of the options")
+        return {option: np.where(leftmost == "", np.nan, leftmost == option) for option in options}
     raise NeigError(
         f"The trials do not say where the options stood. That takes columns such as place_{options[0]}, or the "
         "option on the left, with --column leftmost=NAME. If the options never moved, name the left one, as in "

@@ -39,7 +39,7 @@ class Fitter:
     ) -> CohortFit:
         if self.settings.method == "slice" and any(candidate.priors for candidate in candidates):
             raise NeigError(
-                "--prior is for the default search. The slice method has the thesis's flat prior."
+                "Only the default search takes --prior. The slice method has the thesis's flat one."
             )
         unusable = too_short(cohort, candidates)
         jobs = [

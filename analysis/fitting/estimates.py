@@ -1,7 +1,6 @@
 """Parameters given in a table, such as fits.csv, matched to participants and models."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -10,11 +9,9 @@ import pandas as pd
 
 from analysis.data.dataset import Dataset
 from analysis.engine.likelihood import Likelihood
-from analysis.engine.space import base_name
 from analysis.models.built_in import BUILT_IN
-from analysis.models.responding import Responding
+from analysis.models.responding import Responding, refuse_dropped_parts
 from analysis.models.selection import Candidate, Varied, Wanted, describe_scale, find_models, select_for
-from analysis.responses.softmax import SOFTMAX
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError
 from neig_common.tables import Table, column_name
@@ -64,12 +61,7 @@ def estimates_for(
     _refuse_other_scale(table, dataset.design.rewards)
     given = responding or Responding()
     wanted = _models_named(table, dataset, own_models)
-    responding = given.completed_by(table)
-    if (
-        dataset.design.deadline or given.response == SOFTMAX.name
-    ):  # the fits' deadline is then beside the point
-        responding = replace(responding, deadline=given.deadline)
-    dataset, selection = select_for(dataset, wanted, None, varied, responding)
+    dataset, selection = select_for(dataset, wanted, None, varied, given.completed_by(table))
     spelling, names = (
         {person_key(name): name for name in dataset.participants},
         table.text("participant", person_key),
@@ -81,7 +73,8 @@ def estimates_for(
     table.refuse_any(~names.isin(spelling), "participant", cause)
     estimates, participants = {}, names.to_dict()
     for candidate in selection.candidates:
-        _refuse_other_response(table.rows(table.words("model") == candidate.name), candidate, given)
+        rows = table.rows(table.words("model") == candidate.name)
+        refuse_dropped_parts(rows, candidate.learner, may_differ=given.response is not None)
         space = candidate.learner.space
         for row, values in parameter_rows(table, candidate).items():
             participant = spelling[participants[row]]
@@ -115,24 +108,6 @@ def _refuse_other_scale(table: Table, scale: RewardScale) -> None:
         f"is the scale of these fits, but that of the trials is {own}. Read the trials on the fits' "
         "scale, or fit them again",
     )
-
-
-def _refuse_other_response(rows: Table, candidate: Candidate, given: Responding) -> None:
-    """A table's other columns are ignored, but not those that show that a part of the response was forgotten."""
-    learner = candidate.learner
-    has = {base_name(name) for name in learner.space.names}
-    if given.response is None:
-        is_other = ~rows.words("response").isin(["", learner.response.name])
-        rows.refuse_any(is_other, "response", "is one of your own. Add --response FILE.py")
-        if "nondecision" not in has:
-            is_timed = rows.words("nondecision") != ""
-            rows.refuse_any(
-                is_timed, "nondecision", "belongs to a response with times. Add --response diffusion or race"
-            )
-    for column in rows.cells.columns:
-        if column.startswith("bias_") and base_name(column).removesuffix("_divisor") not in has:
-            is_used = ~rows.words(column).isin(["", "0"])
-            rows.refuse_any(is_used, column, f"is no parameter of {candidate.name} here. Add its --bias")
 
 
 def _models_named(table: Table, dataset: Dataset, own_models: Sequence[Wanted] | None) -> list[Wanted]:

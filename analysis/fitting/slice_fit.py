@@ -51,7 +51,9 @@ def _log_likelihoods_at(points: Floats, context: Any, out: Floats) -> None:
 
 def _climb(likelihood: Likelihood, start: Floats) -> tuple[float, Floats]:
     space = likelihood.learner.space
-    found = minimize(lambda unit: -likelihood(space.from_unit(unit)), start, bounds=[(0, 1)] * len(start))
+    found = minimize(
+        lambda unit: -likelihood.floored(space.from_unit(unit[None]))[0], start, bounds=[(0, 1)] * len(start)
+    )
     vectors = space.from_unit(np.array([start, found.x]))
     log_likelihoods = np.nan_to_num(likelihood.many(vectors), nan=-np.inf)
     return float(log_likelihoods.max()), vectors[log_likelihoods.argmax()]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from pathlib import Path
 from typing import Self
 
@@ -13,6 +14,7 @@ from analysis.data.labels import label
 from analysis.data.option_columns import OPTION, SIDE, option_values
 from analysis.engine.learner import Learner
 from analysis.engine.model import CustomResponse
+from analysis.engine.space import base_name
 from analysis.models.custom.loading import LabResponse, read_response
 from analysis.responses.built_in import RESPONSES
 from analysis.responses.softmax import SOFTMAX
@@ -31,8 +33,8 @@ class Responding:
         A built-in name, the path of a file, or a lab's object. By default the softmax.
     biases
         Such as "stake", "side" or "option:A".
-    divisors
-        By bias, those of an earlier fit. Any other is found from the trials.
+    divisors, fitted_deadline
+        Those of an earlier fit. Any other bias's divisor is found from the trials, and their own deadline comes first.
     to_play
         Whether models are to play the trials. Then the people's own times and deadline do not matter.
     """
@@ -41,13 +43,15 @@ class Responding:
     deadline: float | None = None
     biases: Sequence[str] = ()
     divisors: Mapping[str, float] = field(default_factory=dict)
+    fitted_deadline: float | None = None
     to_play: bool = False
 
     def __post_init__(self) -> None:
         shortest, longest = _DEADLINES
-        if self.deadline is not None and not shortest <= self.deadline <= longest:
+        is_possible = isinstance(self.deadline, Real) and shortest <= self.deadline <= longest
+        if self.deadline is not None and not is_possible:
             raise NeigError(
-                f"--deadline is in seconds, from {shortest:g} to {longest:g}, not {self.deadline:g}."
+                f"--deadline is in seconds, from {shortest:g} to {longest:g}, not {self.deadline!r}."
             )
 
     def find_response(self) -> str | LabResponse:
@@ -72,6 +76,8 @@ class Responding:
                     f"These logs know their deadline, {design.deadline:g} s. Leave out --deadline."
                 )
             design = replace(design, stated_deadline=self.deadline)
+        elif design.deadline is None:
+            design = replace(design, stated_deadline=self.fitted_deadline)
         names = dict.fromkeys(map(_bias_name, self.biases))
         design = replace(design, biases=tuple(self._bias(name, dataset) for name in names))
         return dataset if design == dataset.design else replace(dataset, design=design)
@@ -86,23 +92,17 @@ class Responding:
         """With whatever a table of fits states, where the user said nothing."""
         biases = self.biases or list(filter(None, _stated(fits, "biases").split(", ")))
         headings = {bias.name: _divisor_column(bias) for bias in map(Bias, map(_bias_name, biases))}
-        divisors = {
-            name: fits.numbers(heading).max() for name, heading in headings.items() if _stated(fits, heading)
-        }
-        deadline = float(fits.numbers("deadline").max()) if _stated(fits, "deadline") else None
         # A lab's response is known by its name alone, so it has to be given again.
-        response = _stated(fits.rows(fits.words("response").isin(RESPONSES)), "response") or None
+        response = _stated(fits.rows(fits.words("response").isin(RESPONSES)), "response")
         return replace(
             self,
-            response=self.response or response,
-            deadline=self.deadline or deadline,
+            response=self.response or response or None,
             biases=biases,
-            divisors=divisors,
+            divisors={name: fits.numbers(own).max() for name, own in headings.items() if _stated(fits, own)},
+            fitted_deadline=float(fits.numbers("deadline").max()) if _stated(fits, "deadline") else None,
         )
 
     def _bias(self, name: str, dataset: Dataset) -> Bias:
-        if name in self.divisors:
-            return Bias(name, float(self.divisors[name]))
         values = dataset.by_option(name)
         offered = dataset.games.offered()
         spreads = np.where(offered, values, -np.inf).max(axis=1) - np.where(offered, values, np.inf).min(
@@ -117,6 +117,8 @@ class Responding:
             raise NeigError(
                 f"--bias {name} never differs between the options on offer, so it can draw no choice.{where}"
             )
+        if name in self.divisors:
+            return Bias(name, float(self.divisors[name]))
         columns = option_values(name, as_table(dataset.table, "the trials"), dataset.design.options)
         return Bias(name, float(np.nanmax(np.abs(list(columns.values())))))
 
@@ -133,6 +135,26 @@ def response_columns(learner: Learner) -> dict[str, object]:
         columns["biases"] = ", ".join(bias.name for bias in biases)
         columns |= {_divisor_column(bias): bias.divisor for bias in biases if not _is_indicator(bias.name)}
     return columns
+
+
+def refuse_dropped_parts(fits: Table, learner: Learner, may_differ: bool) -> None:
+    """A table's other columns are ignored, but not those that show that a part of the response was forgotten.
+
+    `fits` are the rows of this learner's model. Unless the response `may_differ`, it must be the one that they state.
+    """
+    has = {base_name(name) for name in learner.space.names}
+    if not may_differ:
+        is_other = ~fits.words("response").isin(["", learner.response.name])
+        fits.refuse_any(
+            is_other, "response", "is not the one in use. For one of your own, add --response FILE.py"
+        )
+        if "nondecision" not in has:
+            cause = "belongs to a response with times. Add --response diffusion or race"
+            fits.refuse_any(fits.words("nondecision") != "", "nondecision", cause)
+    for column in fits.cells.columns:
+        if column.startswith("bias_") and base_name(column).removesuffix("_divisor") not in has:
+            is_used = ~fits.words(column).isin(["", "0"])
+            fits.refuse_any(is_used, column, f"is no parameter of {learner.name} here. Add its --bias")
 
 
 def _bias_name(text: str) -> str:

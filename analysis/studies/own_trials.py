@@ -7,7 +7,13 @@ from itertools import cycle
 import pandas as pd
 
 from analysis.data.dataset import Dataset
-from analysis.data.imputation import HOW_IMPUTED, knows_every_reward, names_the_best, with_every_reward
+from analysis.data.imputation import (
+    HOW_IMPUTED,
+    can_be_imputed,
+    knows_every_reward,
+    names_the_best,
+    with_every_reward,
+)
 from analysis.studies.simulation import Player, as_played
 from neig_common.errors import NeigError
 from schedules.columns import between
@@ -27,7 +33,8 @@ def replayable(dataset: Dataset, seed: int) -> tuple[Dataset, str]:
             "These trials say neither what the unchosen options would have paid nor which was the best, so no model "
             "can play them. Add columns reward_OPTION, or a column best; or give a task in their place."
         )
-    return with_every_reward(dataset, seed), HOW_IMPUTED
+    caution = " That loses their changes over time or between people, so a task would serve better."
+    return with_every_reward(dataset, seed), HOW_IMPUTED if can_be_imputed(dataset) else HOW_IMPUTED + caution
 
 
 def simulated_study(blank: Dataset, players: Sequence[Player]) -> Dataset:

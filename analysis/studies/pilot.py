@@ -9,6 +9,7 @@ import numpy as np
 from analysis.engine.parameters import Parameter
 from analysis.engine.space import base_name
 from analysis.fitting.estimates import LANDMARKS, is_excluded, parameter_rows
+from analysis.models.responding import refuse_dropped_parts
 from analysis.models.selection import Candidate, describe_scale
 from neig_common.errors import NeigError
 from neig_common.table_reader import read_table
@@ -23,6 +24,10 @@ def pilot_parameters(path: Path, candidate: Candidate, given: Collection[str]) -
     table = table.rows(~is_excluded(table))
     if not (rows := parameter_rows(table, candidate)):
         raise NeigError(f"{path} has no fit of '{candidate.name}'. Name those that it has with --models.")
+    fits = table.rows(table.words("model") == candidate.name)
+    # A diffusion's choices follow the softmax, so its estimates serve that too.
+    serves = candidate.response == "softmax" and (fits.words("response") == "diffusion").all()
+    refuse_dropped_parts(fits, candidate.learner, may_differ=serves)
     people: list[dict[str, float]] = [{} for _ in rows]
     in_reward_units = _in_reward_units(candidate)
     for p in (space.parameters[i] for i in space.free):

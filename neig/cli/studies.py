@@ -56,7 +56,7 @@ def simulate(
         source,
         assignments("--set", set_),
         assignments("--vary", vary),
-        opt.responding(response, deadline, bias, to_play=True),
+        _playing(response, deadline, bias, from_fits),
         seed,
         out,
     )
@@ -94,7 +94,7 @@ def recover(
     from neig_common.output_folder import output_folder
 
     source, varied = PlayerSource(intervals(range_), from_fits), assignments("--vary", vary)
-    responding = opt.responding(response, deadline, bias, to_play=True)
+    responding = _playing(response, deadline, bias, from_fits)
     blank, selection, setting = _set_up(paths, hints, models, set_, varied, responding, participants, seed)
     with output_folder(out, "recover", ["fits.csv", PAGE], _inputs(paths, from_fits)) as folder:
         fitter = opt.fitter(out, seed, jobs, scheduler)
@@ -151,7 +151,7 @@ def power(
     from neig_common.output_folder import output_folder
 
     source, varied = PlayerSource(intervals(range_), from_fits), assignments("--vary", vary)
-    responding = opt.responding(response, deadline, bias, to_play=True)
+    responding = _playing(response, deadline, bias, from_fits)
     blank, selection, setting = _set_up(paths, hints, models, set_, varied, responding, pool, seed)
     sizes = (
         counts("--participants", participants)
@@ -237,6 +237,17 @@ def reproduce(
                 )
         folder.publish(document_files(reproduction_report(results, bench), bench.fitter.workers))
     print(f"Report: {(out / PAGE).resolve()}")
+
+
+def _playing(
+    response: opt.Response, deadline: opt.Deadline, bias: opt.Bias, fits: opt.FromFits
+) -> "Responding":
+    """How the players respond: as the options say, and otherwise as in any fits that they come from."""
+    from analysis.fitting.estimates import LANDMARKS
+    from neig_common.table_reader import read_table
+
+    responding = opt.responding(response, deadline, bias, to_play=True)
+    return responding.completed_by(read_table(fits, LANDMARKS)) if fits else responding
 
 
 def _set_up(

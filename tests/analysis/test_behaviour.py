@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -116,3 +118,13 @@ def test_quality_flags_and_exclusions():
     ]:
         with pytest.raises(NeigError, match=message):
             exclusions(quality, names, rules)
+
+
+@pytest.mark.parametrize(("task", "is_sound"), [("continuous", True), ("restless", False), ("scales", False)])
+def test_models_are_tested_on_imputed_rewards_only_where_those_stay_alike(task, is_sound):
+    dataset = simulated("nrl", 4, task)
+    chosen_only = replace(
+        dataset, roles=frozenset(name for name in dataset.roles if not name.startswith("reward_"))
+    )
+    maker = Curves(chosen_only)
+    assert (maker.is_imputed, maker.can_replay) == (True, is_sound)

@@ -77,6 +77,16 @@ def test_a_simulated_side_bias_comes_back():
         (TABLE.assign(stake_B=TABLE["stake_A"]), "stake", "never differs between the options"),
         (TABLE.assign(stake_B="lots"), "stake", "stake_b 'lots' is not a number"),
         (TABLE.drop(columns=["place_A", "place_B"]), "side", "do not say where the options stood"),
+        (
+            TABLE.drop(columns=["place_A", "place_B"]).assign(leftmost="A.png"),
+            "side",
+            "is none of the options",
+        ),
+        (
+            TABLE.drop(columns=["place_A", "place_B"]).assign(leftmost=[None, "A"] * (len(TABLE) // 2)),
+            "side",
+            "is empty",
+        ),
         (TABLE, "option:C", "no option 'c'"),
     ],
 )
@@ -88,6 +98,9 @@ def test_a_bias_that_cannot_be_found_is_refused(table, biases, message):
 def test_a_forgotten_bias_is_not_dropped_in_silence():
     with pytest.raises(NeigError, match=r"bias_side '0\.5081' is no parameter of rl_mid"):
         scored(loaded(), biases="stake")
+    shared = TABLE.drop(columns="stake_B").rename(columns={"stake_A": "stake"})
+    with pytest.raises(NeigError, match="never differs"):
+        scored(loaded(shared), GIVEN.assign(bias_stake_divisor=90), biases=BIASES)
 
 
 def test_players_whom_a_column_guides_are_not_taken_for_learners():

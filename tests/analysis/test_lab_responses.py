@@ -56,7 +56,7 @@ def test_the_manuals_probit_reads_the_state_and_is_fitted_on_two_processes(tmp_p
         fits["log_likelihood"] - neig.score(trials, truth, response=EXAMPLES / "probit.py")["log_likelihood"]
     )
     assert gains.between(0, 12).all()
-    with pytest.raises(NeigError, match="response 'probit' is one of your own"):
+    with pytest.raises(NeigError, match="response 'probit' is not the one in use"):
         neig.score(trials, fits)
 
 

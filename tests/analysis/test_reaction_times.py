@@ -13,10 +13,12 @@ from scipy.special import erfcx, logsumexp
 import neig
 from analysis.behaviour.points import time_quantiles
 from analysis.data.design import Bias, Design
+from analysis.data.readers.loaded import from_frame
 from analysis.data.trials import LATE, MISSED
 from analysis.engine.likelihood import Likelihood
 from analysis.engine.numerics import mills_ratio, normal_cdf
-from analysis.models.selection import select_models
+from analysis.models.responding import Responding
+from analysis.models.selection import select_for, select_models
 from neig_common.errors import NeigError
 from schedules.distributions import RewardScale
 from tests.support.cohorts import REFERENCE, plain_trials, succeed
@@ -257,6 +259,52 @@ def test_bad_times_are_refused(table, tmp_path, change, flags, message):
     outcome = run(*fit, "--response", "diffusion", *flags)
     assert outcome.status == 1
     assert pd.Series([outcome.err]).str.contains(message)[0], outcome.err
+
+
+def test_a_miss_within_the_deadline_was_not_late(table):
+    def times_of_the_miss(rt):
+        table.loc[23, "rt"] = rt
+        dataset, _ = select_for(
+            from_frame(neig.load(table, rewards=(0, 1))), ["rl"], None, None, Responding("race", 1.5)
+        )
+        return dataset.trials["x"].times[23]
+
+    assert [times_of_the_miss(rt) for rt in (None, -1, 0, 1.49, 1.52)] == [LATE] * 5
+    assert np.isnan(times_of_the_miss(0.7))
+
+
+def test_a_player_who_is_in_time_sees_what_the_person_missed():
+    table = pd.read_csv(RESPONSES / "diffusion_deadline.csv").assign(best="A")
+    missed = table["choice"].isna()
+    table.loc[missed, ["shown", "reward_A", "reward_B"]] = ["none", None, None]
+    with pytest.warns(UserWarning, match="unchosen rewards are unknown"):
+        played, _ = neig.simulate(
+            neig.load(table, rewards=(0, 100)), "rl", response="diffusion", deadline=1.5
+        )
+    in_time = played[missed & (played["choice"] != "")]
+    assert not in_time.empty
+    assert in_time["reward"].notna().all()
+    assert (in_time["shown"] == "chosen").all()
+
+
+def test_players_from_fits_respond_as_those_did(tmp_path):
+    _, truth = neig.simulate("continuous", "rl", 2, response="race", biases="side")
+    truth.to_csv(tmp_path / "fits.csv", index=False)
+    simulate = ["simulate", "--model", "rl", "--participants", 2, "--from-fits", tmp_path / "fits.csv"]
+    succeed(*simulate, "--out", tmp_path / "logs")
+    again = pd.read_csv(tmp_path / "logs" / "true_parameters.csv")
+    for name in ("urgency", "bias_side"):
+        np.testing.assert_allclose(sorted(again[name]), sorted(truth[name]))
+    assert (
+        "'race' is not the one in use"
+        in run(*simulate, "--response", "softmax", "--out", tmp_path / "other").err
+    )
+
+
+def test_the_peoples_own_times_need_no_fit(table):
+    curves = neig.curves(neig.load(table, rewards=(0, 1)), response="diffusion", deadline=1.5)
+    np.testing.assert_allclose(curves.query("curve == 'times, median'")["y"], 0.6)
+    assert curves.query("curve == 'misses'").eval("y * n_trials").sum() == 1
 
 
 def test_milliseconds_can_be_divided_as_advised(table):

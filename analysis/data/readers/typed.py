@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.data.games import SHOWN_CODES
 from analysis.data.labels import label
+from analysis.data.option_columns import EMPTY_PLACE
 from analysis.data.readers.hints import Hints
 from analysis.data.readers.roles import FORCED_CODES, offer_of, require, shown_words
 from analysis.data.readers.trial_file import TrialFile
@@ -140,15 +141,16 @@ def _options_by_position(file: TrialFile, choices: pd.Series, hints: Hints) -> d
     """The offer, from a column for each position; and the choice, if it names a position."""
     places = [file.table.words(column, label) for column in file.roles["offered"]]
     offers = map_distinct(places[0].str.cat(places[1:], sep=OFFER_SEPARATOR), offer_of)
+    leftmost = places[0].mask((places[0] == "") & (offers != ""), EMPTY_PLACE)
     codes = [label(code) for code in hints.positions] or {2: ["left", "right"]}.get(len(places), [])
     if hints.positions and len(codes) != len(places):
         raise NeigError(f"--positions needs a code for each of {', '.join(file.roles['offered'])}.")
     names_an_option = any(place.isin(codes).any() for place in places)
     if not hints.positions and (names_an_option or not choices.isin(codes).any()):
-        return {"offered": offers, "leftmost": places[0]}
+        return {"offered": offers, "leftmost": leftmost}
     file.table.refuse_any(
         ~choices.isin(["", *codes]), file.column("choice"), f"is none of {', '.join(codes)}"
     )
     chosen = choices.case_when([(choices == code, place) for code, place in zip(codes, places, strict=True)])
     file.table.refuse_any((chosen == "") & (choices != ""), file.column("choice"), "names an empty position")
-    return {"offered": offers, "leftmost": places[0], "choice": chosen, "side": choices}
+    return {"offered": offers, "leftmost": leftmost, "choice": chosen, "side": choices}

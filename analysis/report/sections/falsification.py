@@ -7,7 +7,7 @@ from analysis.behaviour.curves import LAG_CURVES, PEOPLE, in_condition
 from analysis.behaviour.twins import needs_twins
 from analysis.comparison.finding import join
 from analysis.comparison.statistics import ALPHA
-from analysis.data.imputation import HOW_IMPUTED
+from analysis.data.imputation import HOW_IMPUTED, names_the_best
 from analysis.fitting.cohort import MIN_GROUP
 from analysis.fitting.population.predictors import MAX_GROUPS
 from analysis.pipeline import Results
@@ -90,9 +90,12 @@ def _method(results: Results) -> str:
         if maker.is_imputed:
             sentences.append(HOW_IMPUTED)
     else:
+        why = "do not name the best."
+        if names_the_best(results.included):
+            why = "the rewards change too much over time, or between people, to be imputed."
         sentences = [
-            "These data say neither what the unchosen options would have paid nor which was the best, so the curves "
-            "of choices are one-step-ahead predictions from the people's own past, which is a milder test."
+            f"These data do not say what the unchosen options would have paid, and {why} So the curves of choices "
+            "are one-step-ahead predictions from the people's own past, which is a milder test."
         ]
     if needs_twins(maker):
         sentences.append("Each gap is tested against that of a simulated twin, who was refitted in turn.")
@@ -155,9 +158,7 @@ def _times(results: Results) -> list[Block]:
     winner, maker = results.comparison.winner, results.curve_maker
     caption = f"Times are geometric means of each person's quantiles. {_BANDS} These are not tested."
     if not maker.can_replay:
-        caption += (
-            " They come from replays in which an option's unknown rewards were drawn from its known ones."
-        )
+        caption += " They come from replays on roughly imputed rewards."
     return [Chart("times", times_figure(results.curves, winner, maker.progress), caption)]
 
 
