@@ -49,6 +49,7 @@ class Pairing(NamedTuple):
     parameters: Mapping[str, str]  # with their labels
     x_label: str
     y_label: str
+    estimates: pd.DataFrame  # by participant
 
 
 def paired_figure(pooled: Pooled, pairings: Sequence[Pairing]) -> Figure:
@@ -63,7 +64,7 @@ def paired_figure(pooled: Pooled, pairings: Sequence[Pairing]) -> Figure:
         names = list(pairing.parameters)
         for position, group in enumerate(groups):
             places = np.arange(len(names)) + _DODGE * (position - (len(groups) - 1) / 2)
-            people = pooled.people.loc[pooled.people["their group"] == group, names]
+            people = pairing.estimates.loc[pooled.people.index[pooled.people["their group"] == group], names]
             faint = colour_of(position) if len(groups) > 1 else GREY
             axes.plot(places, people.T, "o-", color=faint, alpha=0.4, linewidth=0.7, markersize=2.5)
             rows = pooled.population.loc[[(name, group) for name in names]]

@@ -226,13 +226,29 @@ def test_every_question_works_with_times_and_a_bias_and_has_its_figure(tmp_path)
     trials, _ = neig.simulate("volatility", "nrl", 10, ranges=ranges, effects=effects, **shared)
     fixed = {"repetition": 0.5, "lapse": 0.05}
     page = neig.report(
-        trials, tmp_path, "nrl", parameters=fixed, covariates="age", holdout=0.2, jobs=1, **shared
+        trials,
+        tmp_path,
+        "nrl",
+        parameters=fixed,
+        covariates="age",
+        contrasts="learning_rate-nondecision",
+        holdout=0.2,
+        jobs=1,
+        **shared,
     )
     text = page.read_text(encoding="utf-8")
     assert "threshold is higher with condition = volatile than with condition = stable" in text
     assert "nondecision rises" in text
     assert "a miss was scored as the chance of no answer within" in text
-    names = {"within_nrl", "groups_nrl", "covariate_1_nrl", "by_group", "by_condition", "times"}
+    names = {
+        "within_nrl",
+        "groups_nrl",
+        "covariate_1_nrl",
+        "contrast_nrl",
+        "by_group",
+        "by_condition",
+        "times",
+    }
     assert names <= {path.stem for path in tmp_path.glob("figures/*.pdf")}
     curves = pd.read_csv(tmp_path / "tables" / "curves.csv").groupby(["curve", "source"])["y"].mean()
     for name in ("times, median", "time quantiles, other choice", "misses"):

@@ -16,6 +16,7 @@ from analysis.pipeline import Results
 from analysis.report.document import Block, Chart, Section, Sheet
 from analysis.report.effect_plots import Pairing, Pooled, covariate_figure, groups_figure, paired_figure
 
+_CONTRAST = "contrast_"
 _POINTS = (
     "The people's points come from a population that is blind to groups, covariates and conditions. That draws them "
     "toward everyone's, so they understate such effects."
@@ -30,8 +31,10 @@ def effects_section(results: Results) -> Section:
         return Section("Effects", [too_few] if results.dataset.design.levels else [])
     blocks: list[Block] = [*effect_sentences(results)]
     sound = [c for c in results.leading if c.name not in results.hierarchy.unconverged]
-    if charts := [chart for candidate in sound for chart in _charts(results, candidate)]:
-        blocks += [*charts, _POINTS]
+    charts = [chart for candidate in sound for chart in _charts(results, candidate)]
+    if of_pooled_people := [chart for chart in charts if not chart.name.startswith(_CONTRAST)]:
+        blocks += [*of_pooled_people, _POINTS]
+    blocks += [chart for chart in charts if chart.name.startswith(_CONTRAST)]
     leading = _leading_effects(results).drop(columns="kind")
     units = (
         "The effects, uncorrected for their number. Differences are between the population's medians, in each "
@@ -51,23 +54,22 @@ def _charts(results: Results, candidate: Candidate) -> Iterator[Chart]:
     assert results.hierarchy is not None
     data, model, space = results.included, candidate.name, candidate.learner.space
     pooled = Pooled.of(results.hierarchy, candidate, data.groups)
-    pairings = [
-        Pairing(
-            {
-                name: level
-                for level in space.levels[column]
-                if (name := f"{base}[{level}]") in space.free_names
-            },
-            column,
-            base,
-        )
-        for base, column in space.varied.items()
-    ]
-    pairs = (find_contrast(text, space.free_names) for text in results.plan.contrasts)
-    pairings += [Pairing({name: name for name in pair}, "", "Estimate") for pair in pairs if pair]
-    if pairings := [pairing for pairing in pairings if len(pairing.parameters) > 1]:
+    by_level = []
+    for base, column in space.varied.items():
+        names = {f"{base}[{level}]": level for level in space.levels[column]}
+        if len(free := {name: level for name, level in names.items() if name in space.free_names}) > 1:
+            by_level.append(Pairing(free, column, base, pooled.people))
+    if by_level:
         caption = f"Within people, in {model}: a thin line for each, and the population's medians with 95% intervals."
-        yield Chart(f"within_{model}", paired_figure(pooled, pairings), caption)
+        yield Chart(f"within_{model}", paired_figure(pooled, by_level), caption)
+    # No population is blind to a contrast, so pooled estimates would all lean its way.
+    separate = results.fits[results.fits["model"] == model].set_index("participant")
+    pairs = filter(None, (find_contrast(text, space.free_names) for text in results.plan.contrasts))
+    if contrasts := [Pairing({name: name for name in pair}, "", "Estimate", separate) for pair in pairs]:
+        caption = (
+            f"In {model}: each person's separate estimates, and the population's medians with 95% intervals."
+        )
+        yield Chart(f"{_CONTRAST}{model}", paired_figure(pooled, contrasts), caption)
     if len(pooled.groups) > 1:
         caption = f"Between groups, in {model}: the people, and each group's median with its 95% interval."
         yield Chart(f"groups_{model}", groups_figure(pooled), caption)
