@@ -7,6 +7,7 @@ import neig
 from analysis.data.readers.loaded import from_frame
 from analysis.data.readers.people_file import with_people
 from analysis.fitting.cohort import Fitter
+from analysis.fitting.population import mcmc
 from analysis.fitting.population.hierarchical import fit_hierarchy
 from analysis.fitting.population.mcmc import Chain
 from analysis.fitting.population.model import LOG_SD_SPREAD, TYPICAL_SD, UNLIKE, Structure
@@ -59,6 +60,12 @@ def test_the_same_draws_give_the_same_file():
     assert to_netcdf(draws) == to_netcdf(draws)
 
 
+@pytest.fixture(params=[10**9, 0], ids=["never sliding", "always sliding"])
+def sliding(request, monkeypatch):
+    monkeypatch.setattr(mcmc, "_ROUNDS_BEFORE_SLIDING", request.param)
+
+
+@pytest.mark.usefixtures("sliding")
 def test_the_chain_finds_a_posterior_known_by_quadrature():
     """The likelihood is a box, so that no guide fits it, and the last person may or may not be unlike the rest."""
     observed = np.array([[0.4], [0.9], [1.1], [0.2], [0.6], [-1.0]])
@@ -82,6 +89,7 @@ def test_the_chain_finds_a_posterior_known_by_quadrature():
     assert (abs(people[:, -1] - observed[-1]) > 0.4).mean() == pytest.approx(outside, abs=0.015)
 
 
+@pytest.mark.usefixtures("sliding")
 def test_slopes_and_a_correlation_agree_with_weighted_draws_from_the_prior():
     rng, noise, n = np.random.default_rng(0), 0.8, 600_000
     predictors = np.column_stack([np.ones(5), np.linspace(-1, 1, 5)])

@@ -8,6 +8,8 @@ Only the likelihood's values are used, so jumps do no harm. One round has four s
    each person's summed weights, which all but integrate the people out.
 4. Move each person to one of their candidates, by weight.
 
+A chain that has needed many rounds also begins each by sliding everyone along the posterior's ridge.
+
 A chain runs in stretches of doubling length, and fits its proposals anew after each. Adapting ever more rarely
 leaves the posterior as it is (Chimisov, Łatuszyński and Roberts 2018).
 """
@@ -20,9 +22,11 @@ from analysis.fitting.population.candidates import Candidates, CohortLikelihood,
 from analysis.fitting.population.centred import redraw_population
 from analysis.fitting.population.model import Structure
 from analysis.fitting.population.proposals import PopulationProposal
+from analysis.fitting.population.ridge import find_ridge, slide
 from neig_common.arrays import Floats
 
 _WARM_UP = (20, 20, 40, 80)  # rounds in each stretch whose draws are dropped
+_ROUNDS_BEFORE_SLIDING = 1_400  # by which most have converged, and so never pay for it
 _PROPOSALS = 2  # of a population, in a round
 _ADAPTATION = 0.3  # of log step sizes, in the first round. It fades with the root of the rounds.
 _THINNING = 4  # rounds for each draw of the people that is kept and learned from, to save memory and time
@@ -46,6 +50,7 @@ class Chain:
         self._is_unlike = np.full(len(estimates), False)
         self._population = structure.first_guess(self._people)
         self._n_rounds = 0
+        self._ridge: Floats | None = None
         self._people_proposal = PeopleProposal(structure, len(self._population))
         self._population_proposal = PopulationProposal(self._population, 1 / math.sqrt(len(estimates)))
 
@@ -59,6 +64,8 @@ class Chain:
     def learn_from(self, populations: Floats) -> None:
         """Propose populations like these draws, of shape (draw, coordinate), which may be other chains' too."""
         self._population_proposal.refit(populations, self._rng)
+        if self._n_rounds >= _ROUNDS_BEFORE_SLIDING:
+            self._ridge = find_ridge(populations, self._structure)
 
     def _stretch(self, likelihood: CohortLikelihood, n_rounds: int, thinning: int) -> tuple[Floats, Floats]:
         populations = np.empty((n_rounds, len(self._population)))
@@ -79,6 +86,10 @@ class Chain:
     def _round(self, likelihood: CohortLikelihood, rate: float) -> tuple[Candidates, Floats]:
         """Returns the candidates with their shares."""
         rng = self._rng
+        if self._ridge is not None:
+            self._population, self._people = slide(
+                self._population, self._people, self._is_unlike, self._ridge, self._structure, likelihood, rng
+            )
         population = redraw_population(self._population, self._people, self._is_unlike, self._structure, rng)
 
         guides = self._people_proposal.guides(population)

@@ -57,6 +57,10 @@ class Structure(NamedTuple):
     def n_slots(self) -> int:
         return int(self.slots.max()) + 1
 
+    @property
+    def n_coefficients(self) -> int:
+        return int(self.predictors.shape[1]) * self.n_slots
+
     def first_guess(self, people: Floats) -> Floats:
         """A population that suits `people`, of shape (person, parameter)."""
         by_slot = np.column_stack(
@@ -68,7 +72,7 @@ class Structure(NamedTuple):
 
     def split(self, populations: Floats) -> tuple[Floats, Floats, Floats]:
         """The coefficients with shape (…, predictor, parameter), each parameter's SD, and the correlations."""
-        n = self.predictors.shape[1] * self.n_slots
+        n = self.n_coefficients
         coefficients, log_sds, correlations = np.split(populations, [n, n + self.n_slots], axis=-1)
         by_predictor = coefficients.reshape(*populations.shape[:-1], -1, self.n_slots)
         return by_predictor[..., self.slots], np.exp(log_sds)[..., self.slots], np.tanh(correlations)
