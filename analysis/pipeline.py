@@ -36,7 +36,8 @@ from analysis.fitting.population.predictors import Predictors
 from analysis.fitting.posterior import to_netcdf
 from analysis.fitting.prediction import early_trials, holdout_scores
 from analysis.fitting.trialwise import trialwise_table
-from analysis.models.selection import Candidate, Selection, ready_for
+from analysis.models.candidate import Candidate
+from analysis.models.selection import Selection, ready_for
 from analysis.responses.softmax import SOFTMAX
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError

@@ -34,8 +34,9 @@ from analysis.fitting.estimates import estimates_of
 from analysis.fitting.population.convergence import sample_population
 from analysis.fitting.population.predictors import Predictors
 from analysis.fitting.workers import Workers
+from analysis.models.candidate import Candidate
 from analysis.models.responding import Responding
-from analysis.models.selection import Candidate, select_for
+from analysis.models.selection import select_for
 from neig_common.arrays import Floats
 
 N_SEEDS = 5  # of our chains, which stop as soon as they converge

@@ -15,7 +15,8 @@ from analysis.fitting.cohort import Fitter
 from analysis.fitting.fit import FitSettings
 from analysis.fitting.population.evidence.levels import weigh, with_evidence
 from analysis.fitting.workers import Workers
-from analysis.models.selection import Candidate, select_model, select_models
+from analysis.models.candidate import Candidate
+from analysis.models.selection import select_model, select_models
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import blank_cohort, task_design
 from schedules.task import Task

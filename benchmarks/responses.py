@@ -23,8 +23,9 @@ from analysis.engine.likelihood import Likelihood
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.search.restarts import search
 from analysis.fitting.workers import Workers
+from analysis.models.candidate import Candidate
 from analysis.models.responding import Responding
-from analysis.models.selection import Candidate, ready_for, select_for, select_models
+from analysis.models.selection import ready_for, select_for, select_models
 from analysis.pipeline import Results
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import as_played, blank_cohort

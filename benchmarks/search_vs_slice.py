@@ -17,7 +17,8 @@ from analysis.engine.likelihood import Likelihood
 from analysis.fitting.search.restarts import search
 from analysis.fitting.slice_fit import N_SAMPLES, sample_and_climb
 from analysis.fitting.workers import Workers
-from analysis.models.selection import Candidate, select_for, select_model
+from analysis.models.candidate import Candidate
+from analysis.models.selection import select_for, select_model
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import blank_cohort
 from schedules.task_file import load_task

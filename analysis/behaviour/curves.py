@@ -16,7 +16,7 @@ from analysis.data.imputation import can_be_imputed, knows_every_reward, with_ev
 from analysis.data.labels import natural_key
 from analysis.data.trials import MISSED, SHOWN_NONE, Trials
 from analysis.engine.playing_loop import Plays
-from analysis.models.selection import Candidate
+from analysis.models.candidate import Candidate
 from neig_common.arrays import Bools, Floats, Ints
 from neig_common.seeds import generator
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from analysis.data.trials import Trials
 from analysis.fitting.workers import Workers
+from analysis.models.candidate import Candidate
 from analysis.models.neig.ordinal import OUTPUTS
 from analysis.models.neig.tables import whole_tables
-from analysis.models.selection import Candidate
 from neig_common.arrays import Floats
 
 

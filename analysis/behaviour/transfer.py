@@ -1,13 +1,15 @@
 """How often each symbol is chosen on transfer trials, when it is on offer."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from analysis.behaviour.points import Points
 from analysis.data.dataset import Dataset
 from analysis.data.trials import MISSED, NO_HOME, Trials
-from neig_common.arrays import Floats, Ints
+from neig_common.arrays import Bools, Floats
 
 TRANSFER = "transfer, "  # each symbol is a curve of one point, whose x is that symbol's mean reward
 _MAX_SYMBOLS = 24
@@ -26,34 +28,14 @@ class Symbols:
         numbers: dict[Key, int] = {}
         names = defaultdict(set)
         rewards = defaultdict(list)
-        self._of_options: dict[
-            str, Ints
-        ] = {}  # by participant, with shape (trial, option); NO_HOME elsewhere
-        ranks, best = dataset.games.by_option("rank"), dataset.games.positions("best")
-        for participant, trials in dataset.trials.items():
-            if trials.homes is None:
-                continue
-            rows = dataset.rows[participant]
-            sets = dataset.table["set"].to_numpy()[rows]
-            offered_names = np.array(
-                [(*own, *[""] * (trials.homes.shape[1] - len(own))) for own in trials.options]
-            )
-            symbols = np.full(trials.homes.shape, NO_HOME)
-            for home in np.unique(trials.homes[trials.homes != NO_HOME]):
-                at_home = np.flatnonzero(trials.games == home)
-                last = at_home[-1]
-                for k, name in enumerate(trials.options[home]):
-                    if (is_it := (trials.homes == home) & (offered_names[trials.games] == name)).any():
-                        standing = _standing(
-                            k, len(trials.options[home]), ranks[rows][last], best[rows][last]
-                        )
-                        key = (sets[last], standing or name)
-                        symbols[is_it] = numbers.setdefault(key, len(numbers))
-                        names[key].add(name)
-                        rewards[key].append(trials.payoffs[at_home, k])
-            self._of_options[participant] = symbols
-        is_readable = len(numbers) <= _MAX_SYMBOLS
-        self._labels = [_label(key, names[key]) for key in numbers if is_readable]
+        # By participant, each option's number, with shape (trial, option). It is NO_HOME on other trials.
+        self._of_options = {name: np.full(own.offered.shape, NO_HOME) for name, own in dataset.trials.items()}
+        for symbol in _symbols_offered(dataset):
+            number = numbers.setdefault(symbol.key, len(numbers))
+            self._of_options[symbol.participant][symbol.is_offered] = number
+            names[symbol.key].add(symbol.name)
+            rewards[symbol.key].append(symbol.rewards)
+        self._labels = [_label(key, names[key]) for key in numbers] if len(numbers) <= _MAX_SYMBOLS else []
         self._mean_rewards = [
             _mean(np.concatenate(rewards[key]), dataset.design.rewards.mid) for key in numbers
         ]
@@ -74,6 +56,37 @@ class Symbols:
             for j, label in enumerate(self._labels)
             if offers[j]
         ]
+
+
+class _Symbol(NamedTuple):
+    """One option of one game, which comes back on transfer trials."""
+
+    participant: str
+    name: str
+    key: Key
+    is_offered: Bools  # (trial, option)
+    rewards: Floats  # that it paid at home; NaN where unknown
+
+
+def _symbols_offered(dataset: Dataset) -> Iterator[_Symbol]:
+    """A symbol's standing is that of its last trial at home."""
+    sets = dataset.table["set"].to_numpy()
+    ranks = dataset.games.by_option("rank")
+    best = dataset.games.positions("best")
+    for participant, trials in dataset.trials.items():
+        assert trials.homes is not None
+        width = trials.homes.shape[1]
+        names = np.array([(*options, *[""] * (width - len(options))) for options in trials.options])[
+            trials.games
+        ]
+        for home in np.unique(trials.homes[trials.homes != NO_HOME]):
+            at_home = np.flatnonzero(trials.games == home)
+            last = dataset.rows[participant].start + at_home[-1]
+            for k, name in enumerate(trials.options[home]):
+                if (is_offered := (trials.homes == home) & (names == name)).any():
+                    standing = _standing(k, len(trials.options[home]), ranks[last], best[last])
+                    key = (sets[last], standing or name)
+                    yield _Symbol(participant, name, key, is_offered, trials.payoffs[at_home, k])
 
 
 def _standing(option: int, n_options: int, ranks: Floats, best: int) -> str:

@@ -13,7 +13,7 @@ from analysis.behaviour.curves import Curves
 from analysis.fitting.cohort import MIN_GROUP
 from analysis.fitting.objective import Objective
 from analysis.fitting.search.restarts import search
-from analysis.models.selection import Candidate
+from analysis.models.candidate import Candidate
 from neig_common.arrays import Floats
 from neig_common.seeds import generator
 

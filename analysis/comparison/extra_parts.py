@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.comparison.ranking import Comparison, Criterion, judge_fits
 from analysis.comparison.statistics import mean_test
-from analysis.models.selection import Candidate
+from analysis.models.candidate import Candidate
 
 START = "initial_value"
 

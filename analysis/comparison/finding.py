@@ -10,7 +10,8 @@ from analysis.comparison.learning import RANDOM, Learning
 from analysis.comparison.pinning import Pinning
 from analysis.comparison.ranking import Comparison, Criterion
 from analysis.fitting.cohort import MIN_GROUP
-from analysis.models.selection import Candidate, Selection
+from analysis.models.candidate import Candidate
+from analysis.models.selection import Selection
 
 _CONVINCING = 0.95
 _MAX_NAMED = 8

@@ -9,7 +9,7 @@ from analysis.comparison.verdict import gap_errors, is_strong, judge_gaps
 from analysis.data.trials import Trials
 from analysis.fitting.cohort import MIN_GROUP, Fitter
 from analysis.fitting.population.evidence.levels import LEVELS, Weighed, weigh
-from analysis.models.selection import Candidate, nesting
+from analysis.models.candidate import Candidate, nesting
 from neig_common.arrays import Bools, Floats, Ints
 
 _DOUBT = 2.0  # standard errors by which a gap might move

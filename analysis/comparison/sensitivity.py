@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis.data.trials import Trials
 from analysis.fitting.cohort import Fitter
-from analysis.models.selection import Candidate
+from analysis.models.candidate import Candidate
 
 _RULINGS = (("prior_weight", 1.0), ("prior_weight", 100.0), ("spread", 1.0))
 

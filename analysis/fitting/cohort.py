@@ -12,7 +12,7 @@ from analysis.data.trials import Trials
 from analysis.fitting.fit import Fit, FitSettings, criteria, fit_key, fit_one
 from analysis.fitting.store import Store
 from analysis.fitting.workers import Workers
-from analysis.models.selection import Candidate
+from analysis.models.candidate import Candidate
 from neig_common.errors import NeigError
 
 MIN_SCORED = 10

@@ -10,8 +10,9 @@ import pandas as pd
 from analysis.data.dataset import Dataset
 from analysis.engine.likelihood import Likelihood
 from analysis.models.built_in import BUILT_IN
+from analysis.models.candidate import Candidate, describe_scale
 from analysis.models.responding import Responding, refuse_dropped_parts
-from analysis.models.selection import Candidate, Varied, Wanted, describe_scale, find_models, select_for
+from analysis.models.selection import Varied, Wanted, find_models, select_for
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError
 from neig_common.tables import Table, column_name

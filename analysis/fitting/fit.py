@@ -15,7 +15,7 @@ from analysis.fitting.objective import Objective
 from analysis.fitting.posterior import Summary, summarise, to_netcdf
 from analysis.fitting.search.restarts import Maximum, search
 from analysis.fitting.slice_fit import N_SAMPLES, sample_and_climb
-from analysis.models.selection import Candidate
+from analysis.models.candidate import Candidate
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError
 from neig_common.seeds import generator

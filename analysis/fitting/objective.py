@@ -4,7 +4,7 @@ import numpy as np
 
 from analysis.data.trials import Trials
 from analysis.engine.likelihood import Likelihood
-from analysis.models.selection import Candidate
+from analysis.models.candidate import Candidate
 from neig_common.arrays import Floats, Ints
 
 _EXCLUDED = -1e6  # stands for the logarithm of a prior density of 0

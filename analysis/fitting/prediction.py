@@ -8,7 +8,7 @@ from analysis.data.trials import Trials
 from analysis.engine.likelihood import Likelihood
 from analysis.fitting.cohort import MIN_SCORED, Fitter
 from analysis.fitting.estimates import estimates_of
-from analysis.models.selection import Candidate
+from analysis.models.candidate import Candidate
 from analysis.responses.timed import log_chance
 from neig_common.errors import NeigError
 

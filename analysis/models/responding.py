@@ -27,7 +27,9 @@ _DEADLINES = (0.05, 60.0)  # the shortest and the longest, in seconds
 
 @dataclass(frozen=True)
 class Responding:
-    """Attributes
+    """The options --response, --deadline and --bias.
+
+    Attributes
     ----------
     response
         A built-in name, the path of a file, or a lab's object. By default the softmax.
@@ -105,18 +107,13 @@ class Responding:
     def _bias(self, name: str, dataset: Dataset) -> Bias:
         values = dataset.by_option(name)
         offered = dataset.games.offered()
-        spreads = np.where(offered, values, -np.inf).max(axis=1) - np.where(offered, values, np.inf).min(
-            axis=1
-        )
-        if not spreads.any():
-            where = (
-                ""
-                if _is_indicator(name)
-                else f" It takes a column for each option, as in {name}_A and {name}_B."
-            )
-            raise NeigError(
-                f"--bias {name} never differs between the options on offer, so it can draw no choice.{where}"
-            )
+        highest = np.where(offered, values, -np.inf).max(axis=1)
+        lowest = np.where(offered, values, np.inf).min(axis=1)
+        if (highest == lowest).all():
+            message = f"--bias {name} never differs between the options on offer, so it can draw no choice."
+            if not _is_indicator(name):
+                message += f" It takes a column for each option, as in {name}_A and {name}_B."
+            raise NeigError(message)
         if name in self.divisors:
             return Bias(name, float(self.divisors[name]))
         columns = option_values(name, as_table(dataset.table, "the trials"), dataset.design.options)

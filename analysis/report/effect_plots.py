@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from analysis.engine.space import Space
 from analysis.fitting.population.effects import quantity_name
 from analysis.fitting.population.hierarchical import HierarchicalFit
-from analysis.models.selection import Candidate
+from analysis.models.candidate import Candidate
 from analysis.report.curve_plots import add_legend
 from analysis.report.style import BLUE, GREY, colour_of, panels, tidy, use_log_scale
 from neig_common.arrays import Floats

@@ -10,7 +10,7 @@ from analysis.comparison.statistics import ALPHA, paired_p_values, unpaired_p_va
 from analysis.data.dataset import Dataset
 from analysis.engine.space import Space, base_name
 from analysis.fitting.cohort import Fitter
-from analysis.models.selection import Candidate, addressed_to, refuse_unused
+from analysis.models.candidate import Candidate, addressed_to, refuse_unused
 from analysis.studies.players import PlayerSource
 from analysis.studies.power import check_sizes, resampled_power
 from neig_common.arrays import Floats, Ints

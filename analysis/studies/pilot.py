@@ -9,8 +9,8 @@ import numpy as np
 from analysis.engine.parameters import Parameter
 from analysis.engine.space import base_name
 from analysis.fitting.estimates import LANDMARKS, is_excluded, parameter_rows
+from analysis.models.candidate import Candidate, describe_scale
 from analysis.models.responding import refuse_dropped_parts
-from analysis.models.selection import Candidate, describe_scale
 from neig_common.errors import NeigError
 from neig_common.table_reader import read_table
 from neig_common.tables import Table

@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis.data.dataset import Dataset
 from analysis.fitting.population.predictors import covariate_columns
-from analysis.models.selection import Candidate, addressed_to, free_places, refuse_unused
+from analysis.models.candidate import Candidate, addressed_to, free_places, refuse_unused
 from analysis.studies.pilot import pilot_parameters
 from analysis.studies.simulation import Player
 from neig_common.arrays import Floats

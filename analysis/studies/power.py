@@ -29,7 +29,7 @@ from analysis.fitting.population.evidence.cohort import (
 )
 from analysis.fitting.population.evidence.draws import Population
 from analysis.fitting.population.evidence.em import Cohort
-from analysis.models.selection import Candidate, nesting
+from analysis.models.candidate import Candidate, nesting
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import Player
 from neig_common.arrays import Bools, Floats, Ints

@@ -15,7 +15,7 @@ from analysis.comparison.statistics import wilson_interval
 from analysis.data.dataset import Dataset
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.population.evidence.levels import with_evidence
-from analysis.models.selection import Candidate
+from analysis.models.candidate import Candidate
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import Player
 

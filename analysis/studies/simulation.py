@@ -12,7 +12,8 @@ from analysis.data.design import Design
 from analysis.data.games import Games
 from analysis.data.readers.options import find_options
 from analysis.data.trials import LATE, Trials
-from analysis.models.selection import Candidate, ParameterSettings, select_for
+from analysis.models.candidate import Candidate
+from analysis.models.selection import ParameterSettings, select_for
 from neig_common.arrays import Floats
 from neig_common.seeds import generator
 from schedules.cohort import Assignment, draw_cohort

@@ -142,7 +142,7 @@ def power(
 ) -> None:
     """Find how many participants and trials it takes to name the true model, or to detect a change."""
     from analysis.fitting.cohort import MIN_SCORED
-    from analysis.models.selection import addressed_to
+    from analysis.models.candidate import addressed_to
     from analysis.report.document import PAGE, document_files
     from analysis.report.power_report import power_report
     from analysis.studies.change_power import SIZES, change_power_table

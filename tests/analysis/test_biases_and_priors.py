@@ -200,9 +200,9 @@ def test_bavards_published_estimates_come_back_under_their_priors(public_data, t
     their_posterior = theirs["log_likelihood"] + stats.gamma(1.2, scale=500).logpdf(theirs["beta"])
     their_posterior += stats.beta(1.1, 1.1).logpdf(theirs[rates]).sum(axis=1)
     gains = ours["log_posterior"] - their_posterior
-    # Their search began from one point, and a few times ended on a lower mode.
+    # A few of theirs are a lower mode than ours.
     assert gains.min() > -0.01
     is_same_mode = gains < 0.01
-    assert is_same_mode.mean() > 0.8
-    np.testing.assert_allclose(ours[rates][is_same_mode], theirs[rates][is_same_mode], atol=0.02)
-    np.testing.assert_allclose(ours["beta"][is_same_mode], theirs["beta"][is_same_mode], rtol=0.1)
+    assert is_same_mode.mean() > 0.9
+    np.testing.assert_allclose(ours[rates][is_same_mode], theirs[rates][is_same_mode], atol=1e-3)
+    np.testing.assert_allclose(ours["beta"][is_same_mode], theirs["beta"][is_same_mode], rtol=0.01)

@@ -13,8 +13,9 @@ from analysis.data.readers.load import load_dataset
 from analysis.data.trials import MISSED, SHOWN_ALL, SHOWN_CHOSEN, SHOWN_NONE, Trials
 from analysis.engine.likelihood import Likelihood
 from analysis.models.built_in import BUILT_IN
+from analysis.models.candidate import Candidate
 from analysis.models.neig.tables import whole_tables
-from analysis.models.selection import Candidate, select_for, select_model, select_models
+from analysis.models.selection import select_for, select_model, select_models
 from analysis.studies.simulation import task_design
 from neig_common.errors import NeigError
 from schedules.distributions import RewardScale

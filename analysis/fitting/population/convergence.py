@@ -15,7 +15,7 @@ from analysis.fitting.population.model import Structure
 from analysis.fitting.population.predictors import Predictors
 from analysis.fitting.posterior import Summary, summarise
 from analysis.fitting.workers import Workers
-from analysis.models.selection import Candidate
+from analysis.models.candidate import Candidate
 from neig_common.arrays import Floats
 from neig_common.seeds import generator
 

@@ -13,7 +13,7 @@ from analysis.fitting.population.people import people_table
 from analysis.fitting.population.predictors import Predictors
 from analysis.fitting.posterior import summarise
 from analysis.fitting.workers import Workers
-from analysis.models.selection import Candidate
+from analysis.models.candidate import Candidate
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError
 

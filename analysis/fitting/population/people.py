@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.trials import Trials
-from analysis.models.selection import Candidate
+from analysis.models.candidate import Candidate
 from neig_common.arrays import Floats
 
 

@@ -11,7 +11,7 @@ from analysis.fitting.cohort import MIN_GROUP
 from analysis.fitting.population.convergence import MAX_R_HAT, MIN_ESS
 from analysis.fitting.population.effects import find_contrast
 from analysis.fitting.population.predictors import covariate_columns, covariate_values
-from analysis.models.selection import Candidate
+from analysis.models.candidate import Candidate
 from analysis.pipeline import Results
 from analysis.report.document import Block, Chart, Section, Sheet
 from analysis.report.effect_plots import Pairing, Pooled, covariate_figure, groups_figure, paired_figure

@@ -17,7 +17,8 @@ from analysis.data.trials import Trials
 from analysis.engine.likelihood import Likelihood
 from analysis.fitting.cohort import MIN_SCORED
 from analysis.fitting.search.restarts import Maximum, search
-from analysis.models.selection import Candidate, addressed_to, ready_for, refuse_unused
+from analysis.models.candidate import Candidate, addressed_to, refuse_unused
+from analysis.models.selection import ready_for
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import Player, blank_cohort
 from neig_common.arrays import Floats, Ints

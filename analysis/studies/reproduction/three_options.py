@@ -7,7 +7,8 @@ from scipy.optimize import differential_evolution
 from analysis.behaviour.curves import PEOPLE, Curves, by_level
 from analysis.comparison.statistics import mean_test
 from analysis.data.trials import Trials
-from analysis.models.selection import Candidate, select_model, select_models
+from analysis.models.candidate import Candidate
+from analysis.models.selection import select_model, select_models
 from analysis.studies.reproduction.bench import Bench, Claim, Result, percent
 from analysis.studies.simulation import blank_cohort, task_design
 from neig_common.arrays import Floats

@@ -18,7 +18,7 @@ from analysis.fitting.population.evidence.draws import Draws, Population, Sample
 from analysis.fitting.population.evidence.em import Cohort
 from analysis.fitting.population.evidence.starts import starting_means
 from analysis.fitting.posterior import pareto_k
-from analysis.models.selection import Candidate
+from analysis.models.candidate import Candidate
 from neig_common.arrays import Floats, Ints
 from neig_common.seeds import generator
 

@@ -19,7 +19,7 @@ from analysis.fitting.fit import code_fingerprint
 from analysis.fitting.population.evidence.cohort import FINE, ROUGH, Effort, cohort_evidence
 from analysis.fitting.population.evidence.summary import summarise_run
 from analysis.fitting.store import Store
-from analysis.models.selection import Candidate
+from analysis.models.candidate import Candidate
 from neig_common.arrays import Floats
 
 
