@@ -212,3 +212,10 @@ def test_chains_that_have_not_converged_give_no_interval():
     assert found.unconverged == ["nrl"]
     assert found.population[["low", "high", "sd_low"]].isna().all(axis=None)
     assert found.people["beta_low"].isna().all()
+
+
+def test_chains_converge_along_the_ridge_of_beta_and_small_learning_rates(public_data):
+    trials = neig.load(public_data / "lefebvre2017.csv", rewards=(0, 1))
+    found = neig.population(trials, "rl_dual", contrasts="rate_up-rate_down")
+    assert found.unconverged == []
+    assert found.effects.set_index("kind").loc["contrast", "low"] > 0
