@@ -72,7 +72,7 @@ model {
 """
 
 # rl from 0, with the parameters in our order: beta, lapse, repetition, threshold, nondecision, learning_rate.
-# Stan's own wiener_lpdf cannot start on these people, whose times reach 33 s. So it gets the same short series as ours.
+# With Stan's own wiener_lpdf the chains fail to start on these people. So it gets the same short series as ours.
 STAN_DIFFUSION = """
 functions {
   real log_density(real d, real s) {
