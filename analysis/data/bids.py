@@ -13,7 +13,7 @@ import pandas as pd
 from analysis.data.dataset import Dataset
 from analysis.data.dates import without_dates
 from analysis.data.design import StoredDesign
-from analysis.data.option_columns import SIDE, columns_by_option
+from analysis.data.option_columns import column_prefix, columns_by_option
 from analysis.data.trials import MISSED
 from neig_common.errors import NeigError
 from neig_common.files import write_atomically
@@ -103,11 +103,10 @@ def _events(dataset: Dataset) -> pd.DataFrame:
 
 def _bias_columns(dataset: Dataset) -> dict[str, pd.Series]:
     table = as_table(dataset.table, "the trials")
-    prefixes = ["place" if bias.name == SIDE else bias.name for bias in dataset.design.biases]
     return {
         heading: table.cells[heading].set_axis(dataset.table.index)
-        for prefix in prefixes
-        for heading in columns_by_option(prefix, table, dataset.design.options).values()
+        for bias in dataset.design.biases
+        for heading in columns_by_option(column_prefix(bias.name), table, dataset.design.options).values()
     }
 
 

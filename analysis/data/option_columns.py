@@ -37,6 +37,11 @@ def option_values(name: str, table: Table, options: Sequence[str]) -> dict[str, 
     return columns
 
 
+def column_prefix(name: str) -> str:
+    """What the columns of a bias begin with, as place_A does for the side."""
+    return "place" if name == SIDE else name
+
+
 def columns_by_option(name: str, table: Table, options: Sequence[str]) -> dict[str, str]:
     """The heading for each option that has one."""
     prefix = f"{name}_"
@@ -45,7 +50,7 @@ def columns_by_option(name: str, table: Table, options: Sequence[str]) -> dict[s
 
 
 def _is_on_the_left(table: Table, options: Sequence[str]) -> dict[str, Floats]:
-    if headings := columns_by_option("place", table, options):
+    if headings := columns_by_option(column_prefix(SIDE), table, options):
         places = {option: table.words(heading).to_numpy() for option, heading in headings.items()}
         return {option: np.where(own == "", np.nan, own == "left") for option, own in places.items()}
     if "leftmost" in table:

@@ -1,5 +1,6 @@
 """What it takes to define a model: a learner, and perhaps a response of its own."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,11 @@ from analysis.engine.parameters import Parameter
 from neig_common.errors import NeigError
 
 STEPS = ("start", "values", "learn", "observe", "drift", "retune")
+
+
+def is_plain_name(name: str) -> bool:
+    """Whether it can name a model or a response: up to 40 lower-case letters, digits and underscores."""
+    return re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name) is not None
 
 
 def no_learning(state: object, p: object, task: object, choice: int, outcome: object) -> None:

@@ -39,10 +39,14 @@ def is_excluded(fits: Table) -> pd.Series:
     return fits.numbers("excluded") == 1
 
 
-def parameter_rows(table: Table, candidate: Candidate) -> dict[int, dict[str, float]]:
-    """The rows of one model, each with the values that it gives for that model's parameters."""
-    own, space = table.rows(table.words("model") == candidate.name), candidate.learner.space
-    by_level = [name for name in table.cells.columns if name.partition("[")[0] in space.base_names]
+def rows_of(table: Table, candidate: Candidate) -> Table:
+    return table.rows(table.words("model") == candidate.name)
+
+
+def parameter_rows(own: Table, candidate: Candidate) -> dict[int, dict[str, float]]:
+    """For each of a model's `own` rows, the values that it gives for that model's parameters."""
+    space = candidate.learner.space
+    by_level = [name for name in own.cells.columns if name.partition("[")[0] in space.base_names]
     names = [name for name in dict.fromkeys([*space.names, *by_level]) if column_name(name) in own]
     columns = {name: own.numbers(column_name(name)).tolist() for name in names}
     return {row: {name: columns[name][i] for name in names} for i, row in enumerate(own.cells.index)}
@@ -74,10 +78,10 @@ def estimates_for(
     table.refuse_any(~names.isin(spelling), "participant", cause)
     estimates, participants = {}, names.to_dict()
     for candidate in selection.candidates:
-        rows = table.rows(table.words("model") == candidate.name)
+        rows = rows_of(table, candidate)
         refuse_dropped_parts(rows, candidate.learner, may_differ=given.response is not None)
         space = candidate.learner.space
-        for row, values in parameter_rows(table, candidate).items():
+        for row, values in parameter_rows(rows, candidate).items():
             participant = spelling[participants[row]]
             try:
                 vector = space.vector(values, space.lacking(dataset.trials[participant]))

@@ -133,6 +133,13 @@ def refuse_unused(candidates: Sequence[Candidate], keys: Iterable[str]) -> None:
             raise NeigError(f"None of these models has a parameter '{key}'. {suggest(key, names)}")
 
 
+def refuse_fixed(candidates: Sequence[Candidate], keys: Iterable[str], what: str) -> None:
+    """Each key must name a parameter that is free in some model, to be given `what`, such as a prior."""
+    for key in keys:
+        if not any(free_places(candidate, key) for candidate in candidates):
+            raise NeigError(f"'{key}' is fixed, so it can have no {what}. Free it with --set {key}=free.")
+
+
 @lru_cache(maxsize=256)
 def _learner(candidate: Candidate) -> Learner:
     model = BUILT_IN[candidate.model] if isinstance(candidate.model, str) else candidate.model.model

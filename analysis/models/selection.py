@@ -10,9 +10,9 @@ import numpy as np
 from analysis.data.dataset import Dataset
 from analysis.data.design import Design
 from analysis.data.reaction_times import refuse_impossible_times
-from analysis.engine.model import Model
+from analysis.engine.model import Model, is_plain_name
 from analysis.models.built_in import BUILT_IN
-from analysis.models.candidate import Candidate, addressed_to, free_places, refuse_unused
+from analysis.models.candidate import Candidate, addressed_to, refuse_fixed, refuse_unused
 from analysis.models.custom.checks import check_levels, check_model
 from analysis.models.custom.loading import LabModel, LabResponse, explaining, read_models
 from analysis.models.custom.response_checks import check_response
@@ -25,9 +25,8 @@ from neig_common.tables import column_name
 DEFAULT = "default"
 ParameterSettings = Mapping[str, float | str]  # by "lapse" or "neig.lapse": a number, or "free"
 Varied = Mapping[str, str]  # by the same keys: the column that the parameter follows
-Priors = Mapping[
-    str, object
-]  # by the same keys: text such as "gamma(1.2, 500)", or one of SciPy's distributions
+# By the same keys: text such as "gamma(1.2, 500)", or one of SciPy's distributions.
+Priors = Mapping[str, object]
 Wanted = str | Model | tuple[str, str | Model]  # a pair is a variant: its own name, and its model
 
 
@@ -156,7 +155,7 @@ def _candidates_of(entry: Wanted, design: Design, earlier: Mapping[str, Candidat
             if isinstance(model, str) and model in earlier
             else _candidates_of(model, design, {})
         )
-        if len(found) != 1 or not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name):
+        if len(found) != 1 or not is_plain_name(name):
             raise NeigError(
                 f"The variant '{name}' needs one model, and a name in lower-case letters, digits and _."
             )
@@ -198,9 +197,7 @@ def _own_response(candidate: Candidate) -> LabResponse | None:
 def _with_priors(candidates: list[Candidate], given: Priors) -> list[Candidate]:
     refuse_unused(candidates, given)
     priors = {key: Prior.of(key, prior) for key, prior in given.items()}
-    for key in priors:
-        if not any(free_places(candidate, key) for candidate in candidates):
-            raise NeigError(f"'{key}' is fixed, so it can have no prior. Free it with --set {key}=free.")
+    refuse_fixed(candidates, priors, "prior")
     candidates = [
         replace(c, priors=tuple((name, priors[key]) for name, key in addressed_to(c, priors).items()))
         for c in candidates

@@ -47,9 +47,8 @@ _TYPICAL_NONDECISION = (0.15, 0.35)
 TIME, IS_LATE, _AS_LAPSE = range(-3, 0)
 
 _INSTANT = 1e-12  # seconds that stand for none, since densities divide by the time
-_NEGLIGIBLE = (
-    -600.0
-)  # an exponent that leaves nothing beside a lapse. Lower ones are slow on some processors.
+# An exponent that leaves nothing beside a lapse. Lower ones are slow on some processors.
+_NEGLIGIBLE = -600.0
 _TINY = 1e-300  # rounding could take a factor to 0
 # The times over which densities are integrated, evenly spaced in their logarithm.
 _LOG_STEP = 0.08

@@ -18,10 +18,8 @@ from analysis.studies.simulation import Player, as_played
 from neig_common.errors import NeigError
 from schedules.columns import between
 
-_MEASURED = frozenset(between("side", "gap_end")) - {
-    "reward",
-    "rt",
-}  # of a person, and so of no simulated player
+# What was measured of a person, and so of no simulated player.
+_MEASURED = frozenset(between("side", "gap_end")) - {"reward", "rt"}
 
 
 def replayable(dataset: Dataset, seed: int) -> tuple[Dataset, str]:

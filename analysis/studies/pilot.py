@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis.engine.parameters import Parameter
 from analysis.engine.space import base_name
-from analysis.fitting.estimates import LANDMARKS, is_excluded, parameter_rows
+from analysis.fitting.estimates import LANDMARKS, is_excluded, parameter_rows, rows_of
 from analysis.models.candidate import Candidate, describe_scale
 from analysis.models.responding import refuse_dropped_parts
 from neig_common.errors import NeigError
@@ -22,9 +22,9 @@ def pilot_parameters(path: Path, candidate: Candidate, given: Collection[str]) -
     table, space = read_table(path, LANDMARKS), candidate.learner.space
     table.require(LANDMARKS)
     table = table.rows(~is_excluded(table))
-    if not (rows := parameter_rows(table, candidate)):
+    fits = rows_of(table, candidate)
+    if not (rows := parameter_rows(fits, candidate)):
         raise NeigError(f"{path} has no fit of '{candidate.name}'. Name those that it has with --models.")
-    fits = table.rows(table.words("model") == candidate.name)
     # A diffusion's choices follow the softmax, so its estimates serve that too.
     serves = candidate.response == "softmax" and (fits.words("response") == "diffusion").all()
     refuse_dropped_parts(fits, candidate.learner, may_differ=serves)

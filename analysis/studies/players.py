@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis.data.dataset import Dataset
 from analysis.fitting.population.predictors import covariate_columns
-from analysis.models.candidate import Candidate, addressed_to, free_places, refuse_unused
+from analysis.models.candidate import Candidate, addressed_to, free_places, refuse_fixed, refuse_unused
 from analysis.studies.pilot import pilot_parameters
 from analysis.studies.simulation import Player
 from neig_common.arrays import Floats
@@ -38,11 +38,7 @@ class PlayerSource:
         if unclear := [key for key in self.effects if not all(key.rpartition(":")[::2])]:
             raise NeigError(f"--effect takes PARAMETER:COLUMN=SIZE, and '{unclear[0]}' names no column.")
         refuse_unused(candidates, keys := [*self.ranges, *(key.rpartition(":")[0] for key in self.effects)])
-        for key in keys:
-            if not any(free_places(candidate, key) for candidate in candidates):
-                raise NeigError(
-                    f"'{key}' is fixed, so it can have no range or effect. Free it with --set {key}=free."
-                )
+        refuse_fixed(candidates, keys, "range or effect")
         for candidate in candidates:
             self.vectors(candidate, 1, seed=0)
 

@@ -92,7 +92,7 @@ def fit(
     from analysis.pipeline import Plan, Results
 
     varied = assignments("--vary", vary)
-    covariates = [name for text in covariate or () for name in listed(text) or ()]
+    covariates = opt.all_listed(covariate)
     responding = opt.responding(response, deadline, bias)
     dataset = read_data(paths, hints, [*varied.values(), *responding.biases], people).asking_for(covariates)
     dataset, selection = select_for(

@@ -63,9 +63,7 @@ def optimise(
     )
     aim = Aim.of((selection if parameter else selection.with_fair_start()).candidates, source, parameter)
     freed = intervals([item for item in free or () if item != "means"], "--free")
-    space = TaskSpace(
-        original, [key for keys in pin or () for key in listed(keys) or ()], freed, "means" in (free or ())
-    )
+    space = TaskSpace(original, opt.all_listed(pin), freed, "means" in (free or ()))
 
     pages = out.with_name(f"{out.stem}-report")
     with output_folder(pages, "optimise", [PAGE], [from_fits] if from_fits else []) as folder:

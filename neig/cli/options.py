@@ -76,6 +76,11 @@ def listed(text: str | None) -> list[str] | None:
     return None if text is None else [item.strip() for item in text.split(",") if item.strip()]
 
 
+def all_listed(texts: Iterable[str] | None) -> list[str]:
+    """The names of an option that may be repeated, and may hold several."""
+    return [name for text in texts or () for name in listed(text) or ()]
+
+
 def assignments(option: str, items: Iterable[str] | None) -> dict[str, str]:
     pairs: dict[str, str] = {}
     for item in items or ():
@@ -120,8 +125,7 @@ def counts(option: str, text: str) -> list[int]:
 def responding(response: Response, deadline: Deadline, bias: Bias, to_play: bool = False) -> "Responding":
     from analysis.models.responding import Responding
 
-    biases = [name for text in bias or () for name in listed(text) or ()]
-    return Responding(response, deadline, biases, to_play=to_play)
+    return Responding(response, deadline, all_listed(bias), to_play=to_play)
 
 
 def fitter(out: Path, seed: int, jobs: Jobs, scheduler: Scheduler) -> "Fitter":

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
-from neig.cli.options import assignments, listed, note
+from neig.cli.options import all_listed, assignments, listed, note
 from neig_common.errors import NeigError
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def _hints(
     for item in where or ():
         ((name, value),) = assignments("--where", [item]).items()
         selected.setdefault(name, []).append(value)
-    ignored = [name for text in ignore or () for name in listed(text) or ()]
+    ignored = all_listed(ignore)
     columns = assignments("--column", column)
     return Hints(
         task,

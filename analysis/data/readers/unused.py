@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.data.dataset import Dataset
 from analysis.data.labels import label
-from analysis.data.option_columns import SIDE
+from analysis.data.option_columns import column_prefix
 from neig_common.errors import NeigError
 from neig_common.tables import column_name, format_cell
 
@@ -38,7 +38,7 @@ def varying_columns(dataset: Dataset) -> list[str]:
 
 def is_in_use(column: str, in_use: Collection[str]) -> bool:
     """Whether the analysis names it, or names the family of a column such as stake_A."""
-    used = {"place" if name == SIDE else name for name in map(column_name, in_use)}
+    used = {column_prefix(column_name(name)) for name in in_use}
     return column_name(column) in used or column_name(column).rpartition("_")[0] in used
 
 

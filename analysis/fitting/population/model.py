@@ -13,7 +13,7 @@ inverse hyperbolic tangents. Parameters that share a *slot* have the same mean a
 import math
 from collections.abc import Sequence
 from itertools import combinations
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -88,6 +88,11 @@ def locate_sds(population: Floats, structure: StructureArrays) -> tuple[int, int
     return n_slots * predictors.shape[1], n_slots
 
 
+def coefficient_log_prior(coefficient: Any) -> Any:
+    """Up to a constant, of one number or of each in an array."""
+    return -0.5 * coefficient * coefficient
+
+
 def log_prior(population: Floats, structure: StructureArrays) -> float:
     """Up to a constant, with the Jacobian of the inverse tangent."""
     first_sd, n_slots = locate_sds(population, structure)
@@ -95,7 +100,7 @@ def log_prior(population: Floats, structure: StructureArrays) -> float:
     for j in range(len(population)):
         x = population[j]
         if j < first_sd:
-            total -= 0.5 * x * x
+            total += coefficient_log_prior(x)
         elif j < first_sd + n_slots:
             total -= 0.5 * ((x - math.log(TYPICAL_SD)) / LOG_SD_SPREAD) ** 2
         else:

@@ -9,9 +9,8 @@ from analysis.engine.compile import Function, compile_kernel, never_allocates
 from analysis.fitting.population.mixture import Mixture
 from neig_common.arrays import Floats
 
-_DEGREES = (
-    3.0  # of freedom, in the t density about which steps are taken. With more, a chain sticks in a tail.
-)
+# Of freedom, in the t density about which steps are taken. With more, a chain sticks in a tail.
+_DEGREES = 3.0
 _ACCEPTANCE = 0.3  # that a population's step adapts toward
 _LONGEST_STEP = 0.5  # since leaps cover the rest
 _TRUST = 2.0  # draws for each coordinate, which the present shape weighs against new ones

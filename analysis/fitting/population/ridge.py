@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis.engine.response import BLOCK
 from analysis.fitting.population.candidates import CohortLikelihood
-from analysis.fitting.population.model import Structure
+from analysis.fitting.population.model import Structure, coefficient_log_prior
 from neig_common.arrays import Bools, Floats
 
 _LOG_SPACINGS = np.log([0.02, 0.4])  # between the points tried, in the ridge's SDs
@@ -41,6 +41,6 @@ def slide(
     populations = population + distances[:, None] * ridge
     shifts = np.where(is_unlike[:, None], 0.0, structure.predictors @ structure.split(ridge)[0])
     points = people[:, None] + distances[:, None] * shifts[:, None]
-    log_priors = -0.5 * (populations[:, : structure.n_coefficients] ** 2).sum(axis=1)
+    log_priors = coefficient_log_prior(populations[:, : structure.n_coefficients]).sum(axis=1)
     chosen = (log_priors + likelihood(points).sum(axis=0) + rng.gumbel(size=BLOCK)).argmax()
     return populations[chosen], points[:, chosen]

@@ -2,7 +2,6 @@
 
 import ast
 import inspect
-import re
 import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -13,7 +12,7 @@ from analysis.data.trials import MISSED, SHOWN_ALL, SHOWN_CHOSEN, SHOWN_NONE, Tr
 from analysis.engine.compile import Function, interpret_kernel, names_reached
 from analysis.engine.learner import Learner
 from analysis.engine.likelihood import Likelihood
-from analysis.engine.model import no_learning
+from analysis.engine.model import is_plain_name, no_learning
 from analysis.engine.toolkit import Seen
 from analysis.models.fit_columns import FIT_COLUMNS
 from analysis.models.reward_tables import RewardTables
@@ -114,7 +113,7 @@ def awkward_trials(learner: Learner, rng: np.random.Generator) -> Trials:
 
 
 def check_names(learner: Learner) -> None:
-    if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", learner.name):
+    if not is_plain_name(learner.name):
         raise NeigError(
             f"the model's name '{learner.name}' must be lower-case letters, digits and underscores."
         )

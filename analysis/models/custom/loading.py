@@ -15,7 +15,7 @@ import cloudpickle
 from numba.core.errors import NumbaError
 
 from analysis.engine.compile import Function, self_contained
-from analysis.engine.model import CustomResponse, Model, no_change, no_learning
+from analysis.engine.model import CustomResponse, Model, is_plain_name, no_change, no_learning
 from analysis.engine.response import Response
 from analysis.responses.built_in import RESPONSES
 from analysis.responses.custom import response_of
@@ -34,7 +34,7 @@ class LabResponse:
 
     @classmethod
     def of(cls, response: CustomResponse) -> "LabResponse":
-        if response.name in RESPONSES or not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", response.name):
+        if response.name in RESPONSES or not is_plain_name(response.name):
             raise NeigError(
                 f"The response '{response.name}' needs a name of its own, in lower-case letters, digits and _."
             )
