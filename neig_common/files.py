@@ -11,6 +11,7 @@ from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
 
+from neig_common.arguments import argument
 from neig_common.errors import NeigError
 
 _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
@@ -60,7 +61,7 @@ def write_new(path: Path, content: str | bytes) -> None:
         with path.open("xb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
     except FileExistsError:
-        raise NeigError(f"{path} exists already. Choose another --out.") from None
+        raise NeigError(f"{path} exists already. Choose another {argument('out')}.") from None
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from neig_common.arguments import argument
 from neig_common.errors import NeigError
 from neig_common.files import write_atomically
 
@@ -32,13 +33,17 @@ class OutputFolder:
                 continue
             if name not in own:
                 raise NeigError(
-                    f"{path} exists, and neig {self.command} did not write it. Move it, or choose another --out."
+                    f"{path} exists, and neig {self.command} did not write it. Move it, or choose another "
+                    f"{argument('out')}."
                 )
             if path.resolve() in inputs:
-                raise NeigError(f"{path} is an input, and this run would replace it. Choose another --out.")
+                raise NeigError(
+                    f"{path} is an input, and this run would replace it. Choose another {argument('out')}."
+                )
             if not path.is_file() or _hash(path.read_bytes()) not in own[name]:
                 raise NeigError(
-                    f"{path} was changed after neig {self.command} wrote it. Move it, or choose another --out."
+                    f"{path} was changed after neig {self.command} wrote it. Move it, or choose another "
+                    f"{argument('out')}."
                 )
 
     def publish(self, files: Mapping[str, str | bytes]) -> None:
@@ -64,7 +69,7 @@ class OutputFolder:
         try:
             manifest: dict[str, dict[str, list[str]]] = json.loads(path.read_bytes())
         except ValueError:
-            raise NeigError(f"{path} is damaged. Choose another --out.") from None
+            raise NeigError(f"{path} is damaged. Choose another {argument('out')}.") from None
         return manifest
 
     def _record(self, own: dict[str, list[str]]) -> None:
@@ -82,7 +87,9 @@ def output_folder(
     try:
         lock.acquire()
     except Timeout:
-        raise NeigError(f"Another run is writing to {path}. Wait for it, or choose another --out.") from None
+        raise NeigError(
+            f"Another run is writing to {path}. Wait for it, or choose another {argument('out')}."
+        ) from None
     try:
         folder.check(names)
         yield folder

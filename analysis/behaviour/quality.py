@@ -13,6 +13,7 @@ from analysis.behaviour.episodes import NONE, best_on_offer
 from analysis.comparison.statistics import ALPHA
 from analysis.data.dataset import Dataset
 from analysis.data.trials import MISSED, Trials
+from neig_common.arguments import argument
 from neig_common.arrays import Ints
 from neig_common.errors import NeigError, suggest
 from schedules.files.log_format import onset_errors, person_key
@@ -59,16 +60,18 @@ def exclusions(quality: pd.DataFrame, names: Sequence[str], rules: Sequence[str]
     reasons = {}
     for name in names:
         if person_key(name) not in spelling:
-            raise NeigError(f"--exclude: there is no participant '{name}' in these data.")
+            raise NeigError(f"{argument('exclude')}: there is no participant '{name}' in these data.")
         reasons[spelling[person_key(name)]] = "by name"
     for rule in rules:
         parts = re.fullmatch(r"\s*(\w+)\s*(<=|>=|<|>)\s*(\d+\.?\d*|\.\d+)\s*", rule)
         if not parts:
-            raise NeigError(f"--exclude-if takes a rule such as \"accuracy<0.55\", not '{rule}'.")
+            raise NeigError(f"{argument('exclude_if')} takes a rule such as \"accuracy<0.55\", not '{rule}'.")
         if parts[1] not in MEASURES:
-            raise NeigError(f"--exclude-if: there is no measure '{parts[1]}'. {suggest(parts[1], MEASURES)}")
+            raise NeigError(
+                f"{argument('exclude_if')}: there is no measure '{parts[1]}'. {suggest(parts[1], MEASURES)}"
+            )
         if quality[parts[1]].isna().all():
-            raise NeigError(f"--exclude-if: these data do not give '{parts[1]}'.")
+            raise NeigError(f"{argument('exclude_if')}: these data do not give '{parts[1]}'.")
         for name in quality["participant"][_OPERATORS[parts[2]](quality[parts[1]], float(parts[3]))]:
             reasons.setdefault(name, f"by the rule {rule.strip()}")
     if len(reasons) == len(quality):

@@ -14,6 +14,7 @@ from analysis.comparison.statistics import holm, mean_test
 from analysis.comparison.verdict import Verdict, idle_supersets, judge
 from analysis.fitting.cohort import MIN_GROUP
 from analysis.fitting.estimates import is_excluded
+from neig_common.arguments import argument
 from neig_common.arrays import Bools, Floats
 from neig_common.errors import NeigError
 from neig_common.tables import as_table
@@ -72,7 +73,7 @@ class Comparison:
 
 def check_criterion(criterion: str) -> None:
     if criterion not in get_args(Criterion):
-        raise NeigError(f"--criterion is evidence or bic, not {criterion!r}.")
+        raise NeigError(f"{argument('criterion')} is evidence or bic, not {criterion!r}.")
 
 
 def judge_fits(fits: pd.DataFrame, criterion: Criterion) -> tuple[pd.DataFrame, Verdict]:

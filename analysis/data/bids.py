@@ -14,6 +14,7 @@ from analysis.data.dates import without_dates
 from analysis.data.design import StoredDesign
 from analysis.data.option_columns import column_prefix, columns_by_option
 from analysis.data.trials import MISSED
+from neig_common.arguments import argument
 from neig_common.errors import NeigError
 from neig_common.files import scratch_folder, write_atomically
 from neig_common.table_writer import csv_text
@@ -30,7 +31,7 @@ def export_bids(dataset: Dataset, folder: Path, authors: list[str], licence: str
     """The data set appears whole or not at all."""
     if folder.exists() and any(folder.iterdir()):
         raise NeigError(
-            f"{folder} is not empty. Choose another --out, so that no old file stays in the data set."
+            f"{folder} is not empty. Choose another {argument('out')}, so that no old file stays in the data set."
         )
     folder.parent.mkdir(parents=True, exist_ok=True)
     with scratch_folder(folder.resolve().parent, ".neig-") as scratch:

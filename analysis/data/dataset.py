@@ -14,6 +14,7 @@ from analysis.data.games import Games
 from analysis.data.labels import label, natural_key
 from analysis.data.option_columns import option_values
 from analysis.data.trials import LATE, MISSED, NO_HOME, SHOWN_ALL, SHOWN_NONE, Criterion, Trials
+from neig_common.arguments import argument
 from neig_common.arrays import Bools, Floats, Ints
 from neig_common.errors import NeigError, abridged, suggest
 from neig_common.tables import Table, as_table, column_name, factorize
@@ -196,13 +197,14 @@ class Dataset:
             self._refuse_empty(labels == "", column)
             if not 2 <= len(names := sorted(labels.unique(), key=natural_key)) <= MAX_LEVELS:
                 raise NeigError(
-                    f"--vary needs a column with 2 to {MAX_LEVELS} levels, and '{column}' has {len(names)}: "
+                    f"{argument('vary')} needs a column with 2 to {MAX_LEVELS} levels, and '{column}' has "
+                    f"{len(names)}: "
                     f"{abridged(names, 8)}."
                 )
             if labels.groupby(self.table["participant"].to_numpy()).nunique().max() == 1:
                 raise NeigError(
-                    f"--vary: nobody has more than one level of '{column}'. To compare people, "
-                    f"use --covariate {column}, or make it the group."
+                    f"{argument('vary')}: nobody has more than one level of '{column}'. To compare people, "
+                    f"use {argument(covariates=column)}, or make it the group."
                 )
             levels.append((column, tuple(names)))
         return replace(self, design=replace(self.design, levels=tuple(levels))) if levels else self

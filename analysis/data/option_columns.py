@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from analysis.data.labels import label
+from neig_common.arguments import argument
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError, suggest
 from neig_common.tables import Table, column_name
@@ -59,6 +60,7 @@ def _is_on_the_left(table: Table, options: Sequence[str]) -> dict[str, Floats]:
         return {option: np.where(leftmost == "", np.nan, leftmost == option) for option in options}
     raise NeigError(
         f"The trials do not say where the options stood. That takes columns such as place_{options[0]}, or the "
-        "option on the left, with --column leftmost=NAME. If the options never moved, name the left one, as in "
-        f"--bias option:{options[0]}."
+        f"option on the left, with {argument(columns={'leftmost': 'NAME'})}. If the options never moved, name "
+        "the left one, as in "
+        f"{argument(biases=f'option:{options[0]}')}."
     )

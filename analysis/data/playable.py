@@ -12,6 +12,7 @@ from analysis.data.games import Games
 from analysis.data.labels import label
 from analysis.data.readers.columns.options import find_options
 from analysis.data.trials import LATE, MISSED, Trials
+from neig_common.arguments import argument
 from neig_common.errors import NeigError
 from neig_common.seeds import derive_seed
 from schedules.columns import between
@@ -51,7 +52,9 @@ def on_whole_schedules(dataset: Dataset, seed: int) -> Dataset:
     """
     task = dataset.design.task
     if task is None or not task.has_criterion:
-        raise NeigError("These trials followed a criterion, and their task is unknown. Name it with --task.")
+        raise NeigError(
+            f"These trials followed a criterion, and their task is unknown. Name it with {argument('task')}."
+        )
     if task.parts and set(dataset.labels("condition")) != {label(part.label) for part in task.parts}:
         raise NeigError("These trials followed a criterion, and lack some of their task's parts.")
     by_session = dataset.table.groupby(["participant", "session"], sort=False)

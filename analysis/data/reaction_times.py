@@ -3,6 +3,7 @@
 import numpy as np
 
 from analysis.data.dataset import Dataset
+from neig_common.arguments import argument
 from neig_common.errors import NeigError
 
 _LONGEST_MEDIAN = 30.0  # seconds. In milliseconds, no median is as short.
@@ -18,20 +19,22 @@ def refuse_impossible_times(dataset: Dataset) -> None:
     if timed.empty:
         raise NeigError(
             "That response models reaction times, and these trials have none. "
-            "If a column holds them, add --column rt=NAME."
+            f"If a column holds them, add {argument(columns={'rt': 'NAME'})}."
         )
     medians = timed.groupby("participant", sort=False)["rt"].median()
     if len(slow := medians[medians > _LONGEST_MEDIAN]):
         raise NeigError(
             f"The reaction times look like milliseconds: participant '{slow.index[0]}' has a median of "
-            f"{slow.iloc[0]:g}. Divide them with --column rt=rt/1000, where the second rt is your column's name."
+            f"{slow.iloc[0]:g}. Divide them with {argument(columns={'rt': 'rt/1000'})}, where the second rt "
+            "is your column's name."
         )
     deadline = dataset.design.deadline or np.inf
     for is_wrong, cause in (
         (timed["rt"] < 0, "is negative. Where a time is unknown, leave its cell empty"),
         (
             timed["rt"] > deadline + _ROUNDING,
-            f"is past the deadline of {deadline:g} s. Give the true one with --deadline, or mark the trial as missed",
+            f"is past the deadline of {deadline:g} s. Give the true one with {argument('deadline')}, or mark "
+            "the trial as missed",
         ),
     ):
         if is_wrong.any():

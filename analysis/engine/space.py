@@ -13,6 +13,7 @@ from analysis.data.trials import Trials
 from analysis.engine.compile import Function, compile_kernel, never_allocates
 from analysis.engine.lanes import exp
 from analysis.engine.parameters import Interval, Parameter
+from neig_common.arguments import argument
 from neig_common.arrays import Bools, Floats, Ints
 from neig_common.errors import NeigError
 
@@ -125,7 +126,7 @@ class Space:
                 by_level = any(base_name(name) == p.name != name for name in values)
                 raise NeigError(
                     f"{p.name} needs a value: "
-                    + ("add the fit's --vary." if by_level else "it has no fixed default.")
+                    + (f"add the fit's {argument('vary')}." if by_level else "it has no fixed default.")
                 )
         return vector
 

@@ -13,6 +13,7 @@ from analysis.fitting.fit import Fit, FitSettings, criteria, fit_key, fit_one
 from analysis.fitting.store import Store
 from analysis.fitting.workers import Workers
 from analysis.models.candidate import Candidate
+from neig_common.arguments import argument
 from neig_common.errors import NeigError
 
 MIN_SCORED = 10
@@ -39,7 +40,7 @@ class Fitter:
     ) -> CohortFit:
         if self.settings.method == "slice" and any(candidate.priors for candidate in candidates):
             raise NeigError(
-                "Only the default search takes --prior. The slice method has the thesis's flat one."
+                f"Only the default search takes {argument('priors')}. The slice method has the thesis's flat one."
             )
         unusable = too_short(cohort, candidates)
         jobs = [

@@ -13,6 +13,7 @@ from analysis.models.built_in import BUILT_IN
 from analysis.models.candidate import Candidate, describe_scale
 from analysis.models.responding import Responding, refuse_dropped_parts
 from analysis.models.selection import Varied, Wanted, find_models, select_for
+from neig_common.arguments import argument
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError
 from neig_common.tables import Table, column_name
@@ -127,6 +128,8 @@ def _models_named(table: Table, dataset: Dataset, own_models: Sequence[Wanted] |
         base = bases[row] or models[row]
         if name not in given:
             if base not in BUILT_IN and base not in given:
-                table.refuse(row, f"there is no model '{base}'. For one of your own, add --models FILE.py")
+                table.refuse(
+                    row, f"there is no model '{base}'. For one of your own, add {argument(models='FILE.py')}"
+                )
             wanted.append(name if name == base else (name, base))
     return wanted

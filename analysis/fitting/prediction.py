@@ -10,6 +10,7 @@ from analysis.fitting.cohort import MIN_SCORED, Fitter
 from analysis.fitting.estimates import estimates_of
 from analysis.models.candidate import Candidate
 from analysis.responses.timed import log_chance
+from neig_common.arguments import argument
 from neig_common.errors import NeigError
 
 
@@ -18,7 +19,7 @@ def early_trials(cohort: Mapping[str, Trials], share: float) -> dict[str, Trials
         raise NeigError(f"The share of trials held out must lie between 0 and 1, not {share:g}.")
     early = {name: trials.first(round(len(trials) * (1 - share))) for name, trials in cohort.items()}
     if all(trials.n_scored < MIN_SCORED for trials in early.values()):
-        raise NeigError(f"--holdout would leave no one the {MIN_SCORED} trials that a fit needs.")
+        raise NeigError(f"{argument('holdout')} would leave no one the {MIN_SCORED} trials that a fit needs.")
     return early
 
 

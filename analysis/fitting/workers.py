@@ -13,6 +13,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from threadpoolctl import ThreadpoolController
 
+from neig_common.arguments import argument
 from neig_common.errors import NeigError
 
 Result = TypeVar("Result")
@@ -101,7 +102,9 @@ class Workers:
         try:
             import distributed
         except ImportError:
-            raise NeigError("--scheduler needs Dask. Install neig with its extra 'cluster'.") from None
+            raise NeigError(
+                f"{argument('scheduler')} needs Dask. Install neig with its extra 'cluster'."
+            ) from None
         try:
             client = distributed.Client(self.scheduler, timeout=10, set_as_default=False)
         except (OSError, ValueError):

@@ -16,6 +16,7 @@ from analysis.models.priors import Prior
 from analysis.models.responding import response_columns
 from analysis.responses.built_in import RESPONSES
 from analysis.responses.softmax import SOFTMAX
+from neig_common.arguments import argument
 from neig_common.arrays import Bools
 from neig_common.errors import NeigError, suggest
 from schedules.spec.distributions import RewardScale
@@ -140,7 +141,9 @@ def refuse_fixed(candidates: Sequence[Candidate], keys: Iterable[str], what: str
     """Each key must name a parameter that is free in some model, to be given `what`, such as a prior."""
     for key in keys:
         if not any(free_places(candidate, key) for candidate in candidates):
-            raise NeigError(f"'{key}' is fixed, so it can have no {what}. Free it with --set {key}=free.")
+            raise NeigError(
+                f"'{key}' is fixed, so it can have no {what}. Free it with {argument(parameters={key: 'free'})}."
+            )
 
 
 @lru_cache(maxsize=256)

@@ -18,6 +18,7 @@ from analysis.engine.space import base_name
 from analysis.models.custom.loading import LabResponse, read_response
 from analysis.responses.built_in import RESPONSES
 from analysis.responses.softmax import SOFTMAX
+from neig_common.arguments import argument
 from neig_common.errors import NeigError, suggest
 from neig_common.tables import Table, as_table, column_name
 from schedules.spec.task import Task
@@ -54,7 +55,7 @@ class Responding:
         is_possible = isinstance(self.deadline, Real) and shortest <= self.deadline <= longest
         if self.deadline is not None and not is_possible:
             raise NeigError(
-                f"--deadline is in seconds, from {shortest:g} to {longest:g}, not {self.deadline!r}."
+                f"{argument('deadline')} is in seconds, from {shortest:g} to {longest:g}, not {self.deadline!r}."
             )
 
     def find_response(self) -> str | LabResponse:
@@ -66,7 +67,7 @@ class Responding:
         if name.lower() not in RESPONSES:
             raise NeigError(
                 f"There is no response '{name}'. {suggest(name, RESPONSES)} "
-                "For one of your own, add --response FILE.py."
+                f"For one of your own, add {argument(response='FILE.py')}."
             )
         return name.lower()
 
@@ -80,7 +81,7 @@ class Responding:
                     if design.deadline
                     else "that they had no deadline"
                 )
-                raise NeigError(f"These logs know {known}. Leave out --deadline.")
+                raise NeigError(f"These logs know {known}. Leave out {argument('deadline')}.")
             design = replace(design, stated_deadline=self.deadline)
         elif design.deadline is None:
             design = replace(design, stated_deadline=self.fitted_deadline)
@@ -115,7 +116,7 @@ class Responding:
         highest = np.where(offered, values, -np.inf).max(axis=1)
         lowest = np.where(offered, values, np.inf).min(axis=1)
         if (highest == lowest).all():
-            message = f"--bias {name} never differs between the options on offer, so it can draw no choice."
+            message = f"{argument(biases=name)} never differs between the options on offer, so it can draw no choice."
             if not _is_indicator(name):
                 message += f" It takes a column for each option, as in {name}_A and {name}_B."
             raise NeigError(message)
@@ -158,15 +159,19 @@ def refuse_dropped_parts(fits: Table, learner: Learner, may_differ: bool) -> Non
     if not may_differ and "response" in fits:
         is_other = ~fits.words("response").isin(["", learner.response.name])
         fits.refuse_any(
-            is_other, "response", "is not the one in use. For one of your own, add --response FILE.py"
+            is_other,
+            "response",
+            f"is not the one in use. For one of your own, add {argument(response='FILE.py')}",
         )
     if not may_differ and "nondecision" in fits and "nondecision" not in has:
-        cause = "belongs to a response with times. Add --response diffusion or race"
+        cause = f"belongs to a response with times. Add {argument(response='diffusion')} or race"
         fits.refuse_any(fits.words("nondecision") != "", "nondecision", cause)
     for column in fits.cells.columns:
         if column.startswith("bias_") and base_name(column).removesuffix("_divisor") not in has:
             is_used = ~fits.words(column).isin(["", "0"])
-            fits.refuse_any(is_used, column, f"is no parameter of {learner.name} here. Add its --bias")
+            fits.refuse_any(
+                is_used, column, f"is no parameter of {learner.name} here. Add it with {argument('biases')}"
+            )
 
 
 def _bias_name(text: str) -> str:

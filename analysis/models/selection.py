@@ -19,6 +19,7 @@ from analysis.models.custom.response_checks import check_response
 from analysis.models.priors import Prior
 from analysis.models.responding import Responding, default_biases
 from analysis.responses.softmax import SOFTMAX
+from neig_common.arguments import argument
 from neig_common.errors import NeigError, suggest
 from neig_common.tables import column_name
 
@@ -73,11 +74,12 @@ def select_for(
     asked_for = [bias for bias in dataset.design.biases if bias.name not in default_biases(dataset)]
     if asked_for and not any(isinstance(c.response, str) for c in selection.candidates):
         raise NeigError(
-            "--bias is for the built-in responses. One of your own can read any `columns` itself."
+            f"{argument('biases')} is for the built-in responses. One of your own can read any `columns` itself."
         )
     if responding.deadline is not None and not dataset.is_timed:
         raise NeigError(
-            "--deadline matters only where reaction times are modelled. Add --response diffusion or race."
+            f"{argument('deadline')} matters only where reaction times are modelled. Add "
+            f"{argument(response='diffusion')} or race."
         )
     if dataset.is_timed and not responding.to_play:
         refuse_impossible_times(dataset)
@@ -187,7 +189,9 @@ def _apply(candidates: list[Candidate], settings: ParameterSettings, varied: Var
     refuse_unused(candidates, settings)
     for key in varied:
         if not any(name in c.learner.space.varied for c in candidates for name in addressed_to(c, [key])):
-            raise NeigError(f"--vary: '{key}' is fixed. Free it with --set {key}=free.")
+            raise NeigError(
+                f"{argument('vary')}: '{key}' is fixed. Free it with {argument(parameters={key: 'free'})}."
+            )
     return candidates
 
 
@@ -215,7 +219,7 @@ def _refuse_mixed_scores(candidates: Sequence[Candidate]) -> None:
     if len(by_kind) > 1:
         raise NeigError(
             f"{by_kind[True]} scores choices with their times, and {by_kind[False]} choices alone. Such scores "
-            "cannot be ranked together. Fit them apart, or give the others a --response of the same kind."
+            f"cannot be ranked together. Fit them apart, or give the others a {argument('response')} of the same kind."
         )
 
 

@@ -21,6 +21,7 @@ from analysis.engine.parameters import Params
 from analysis.responses.accumulator import Scaled, draw_passage, passage_density
 from analysis.responses.softmax import SOFTMAX
 from analysis.responses.timed import Decision, timed_response
+from neig_common.arguments import argument
 from neig_common.arrays import Floats
 
 _CHANGEOVER = 1 / (2 * math.pi)
@@ -104,7 +105,10 @@ def _draw(leads: Floats, n: int, p: Params, rng: np.random.Generator) -> tuple[i
 def _needs_two_on_offer(design: Design) -> str | None:
     if design.most_offered == 2:
         return None
-    return f"it decides between two options, and some trials offer {design.most_offered}. Use --response race"
+    return (
+        f"it decides between two options, and some trials offer {design.most_offered}. Use "
+        f"{argument(response='race')}"
+    )
 
 
 DIFFUSION = timed_response(

@@ -14,6 +14,7 @@ from analysis.fitting.cohort import Fitter
 from analysis.models.candidate import Candidate, addressed_to, refuse_unused
 from analysis.studies.players import PlayerSource
 from analysis.studies.power import check_sizes, resampled_power
+from neig_common.arguments import argument
 from neig_common.arrays import Floats, Ints
 from neig_common.errors import NeigError
 from neig_common.seeds import generator
@@ -43,7 +44,9 @@ def change_power_table(
     candidates = [candidate for candidate in candidates if addressed_to(candidate, [key])]
     source.check(candidates)
     if not change or min(participants) < 4:
-        raise NeigError("--change needs a size other than 0, and studies of at least 4 participants.")
+        raise NeigError(
+            f"{argument('change')} needs a size other than 0, and studies of at least 4 participants."
+        )
     rows = []
     seed = fitter.settings.seed
     for candidate in candidates:
@@ -51,7 +54,9 @@ def change_power_table(
         space = candidate.learner.space
         (name,) = addressed_to(candidate, [key])
         if not (places := [j for j, own in enumerate(space.free_names) if base_name(own) == name]):
-            raise NeigError(f"--change: '{key}' is fixed, or is a single level. Name a free parameter.")
+            raise NeigError(
+                f"{argument('change')}: '{key}' is fixed, or is a single level. Name a free parameter."
+            )
         players = source.players(candidate, blank, seed, pool_size)
         column = space.free[places[-1]]
         vectors = _changed(
@@ -70,7 +75,7 @@ def change_power_table(
             estimates = fits[[space.free_names[j] for j in (places[0], places[-1])]].to_numpy()
             if len(fits) < len(pool) or np.isnan(estimates).any():
                 raise NeigError(
-                    f"{length} trials are too few to estimate {name} for every player. Raise --trials."
+                    f"{length} trials are too few to estimate {name} for every player. Raise {argument('trials')}."
                 )
             estimates = np.sign(change) * (np.log(estimates) if space.log[column] else estimates)
             outcome = (
@@ -96,7 +101,7 @@ def _changed(vectors: Floats, space: Space, first: int, last: int, change: float
     if not _LEAST_REALISED < (changed[:, last] - base).mean() / change < 1 / _LEAST_REALISED:
         raise NeigError(
             f"A change of {change:g} takes too many players' {space.parameters[last].name} outside its range. "
-            "Narrow theirs with --range."
+            f"Narrow theirs with {argument('ranges')}."
         )
     return changed
 

@@ -11,6 +11,7 @@ from analysis.engine.space import base_name
 from analysis.fitting.estimates import LANDMARKS, is_excluded, parameter_rows, rows_of
 from analysis.models.candidate import Candidate, describe_scale
 from analysis.models.responding import refuse_dropped_parts
+from neig_common.arguments import argument
 from neig_common.errors import NeigError
 from neig_common.table_reader import read_table
 from neig_common.tables import Table
@@ -25,7 +26,9 @@ def pilot_parameters(path: Path, candidate: Candidate, given: Collection[str]) -
     table = table.rows(~is_excluded(table))
     fits = rows_of(table, candidate)
     if not (rows := parameter_rows(fits, candidate)):
-        raise NeigError(f"{path} has no fit of '{candidate.name}'. Name those that it has with --models.")
+        raise NeigError(
+            f"{path} has no fit of '{candidate.name}'. Name those that it has with {argument('models')}."
+        )
     # A diffusion's choices follow the softmax, so its estimates serve that too.
     serves = candidate.response == "softmax" and (fits.words("response") == "diffusion").all()
     refuse_dropped_parts(fits, candidate.learner, may_differ=serves)
@@ -49,7 +52,7 @@ def pilot_parameters(path: Path, candidate: Candidate, given: Collection[str]) -
             continue
         key = f"{candidate.name}.{p.name}"
         raise NeigError(
-            f"{key} cannot carry over from {path}: {why}. Give it with --range {key}=LOW:HIGH, "
+            f"{key} cannot carry over from {path}: {why}. Give it with {argument(ranges={key: ('LOW', 'HIGH')})}, "
             "or simulate the pilot's own trials or task."
         )
     return people

@@ -11,6 +11,7 @@ from analysis.fitting.population.predictors import covariate_columns
 from analysis.models.candidate import Candidate, addressed_to, free_places, refuse_fixed, refuse_unused
 from analysis.studies.pilot import pilot_parameters
 from analysis.studies.simulation import Player
+from neig_common.arguments import argument
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError
 from neig_common.seeds import generator
@@ -36,7 +37,9 @@ class PlayerSource:
 
     def check(self, candidates: Sequence[Candidate]) -> None:
         if unclear := [key for key in self.effects if not all(key.rpartition(":")[::2])]:
-            raise NeigError(f"--effect takes PARAMETER:COLUMN=SIZE, and '{unclear[0]}' names no column.")
+            raise NeigError(
+                f"'{unclear[0]}' names no column. An effect reads like {argument(effects={'learning_rate:age': 0.3})}."
+            )
         refuse_unused(candidates, keys := [*self.ranges, *(key.rpartition(":")[0] for key in self.effects)])
         refuse_fixed(candidates, keys, "range or effect")
         for candidate in candidates:
@@ -49,7 +52,8 @@ class PlayerSource:
         for column in dict.fromkeys(column_name(key.rpartition(":")[2]) for key in self.effects):
             if column in blank.roles:
                 raise NeigError(
-                    f"--effect makes up its column, and the task has '{column}' already. For that, use --vary."
+                    f"{argument('effects')} makes up its column, and the task has '{column}' already. For "
+                    f"that, use {argument('vary')}."
                 )
             values = (
                 np.resize(["a", "b"], len(people))

@@ -32,6 +32,7 @@ from analysis.fitting.population.evidence.em import Cohort
 from analysis.models.candidate import Candidate, nesting
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import Player
+from neig_common.arguments import argument
 from neig_common.arrays import Bools, Floats, Ints
 from neig_common.errors import NeigError
 from neig_common.seeds import generator
@@ -81,7 +82,9 @@ def power_table(
 ) -> pd.DataFrame:
     """A shorter study is the beginning of the sessions."""
     if len(candidates) < 2:
-        raise NeigError("Power needs rivals: give at least two --models, or a --change to detect.")
+        raise NeigError(
+            f"Power needs rivals: give at least two {argument('models')}, or a {argument('change')} to detect."
+        )
     check_sizes(blank, participants, lengths)
     source.check([c for c in candidates if not c.stands_in_for])
     seed = fitter.settings.seed
@@ -148,7 +151,8 @@ def check_sizes(blank: Dataset, participants: Sequence[int], lengths: Sequence[i
         raise NeigError(f"The limit is {MAX_COHORT:,} participants in a study.")
     if min(lengths) < MIN_SCORED or max(lengths) > (longest := full_length(blank)):
         raise NeigError(
-            f"--trials must lie from {MIN_SCORED} to this design's {longest}. For more, edit a copy of the task."
+            f"{argument('trials')} must lie from {MIN_SCORED} to this design's {longest}. For more, edit a "
+            "copy of the task."
         )
 
 

@@ -11,6 +11,7 @@ from analysis.models.responding import Responding, response_columns
 from analysis.models.selection import ParameterSettings, Varied, select_for
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import Player, blank_sessions, played_by
+from neig_common.arguments import argument
 from neig_common.errors import NeigError
 from neig_common.output_folder import INCOMPLETE, output_folder
 from neig_common.table_writer import csv_text
@@ -58,7 +59,9 @@ def write_cohort(
     files = _files(blank, source.players(candidate, blank, seed), task, assignments)
     logs = {path.name: path.read_text(encoding="utf-8") for path in out.glob("*_simulated.csv")}
     if any(files.get(name) != text for name, text in logs.items()):
-        raise NeigError(f"{out} holds another simulated cohort. Choose another --out, or remove it.")
+        raise NeigError(
+            f"{out} holds another simulated cohort. Choose another {argument('out')}, or remove it."
+        )
     if len(logs) < len(assignments) or not (out / _TRUTH).exists() or (out / INCOMPLETE).exists():
         with output_folder(out, "simulate", files, [source.fits] if source.fits else []) as folder:
             folder.publish(files)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from neig_common.arguments import argument
 from neig_common.errors import NeigError
 from schedules.spec.task import Task
 
@@ -29,9 +30,11 @@ class Hints:
 
     def __post_init__(self) -> None:
         if self.task is not None and self.rewards is not None:
-            raise NeigError("Give --task or --rewards, not both: a task has its own rewards.")
+            raise NeigError(
+                f"Give {argument('task')} or {argument('rewards')}, not both: a task has its own rewards."
+            )
         if self.shown not in (None, "chosen", "all", "none"):
-            raise NeigError(f"--shown takes chosen, all or none, not '{self.shown}'.")
+            raise NeigError(f"{argument('shown')} takes chosen, all or none, not '{self.shown}'.")
 
 
 class AdvisedError(NeigError):
@@ -55,9 +58,3 @@ class AdvisedError(NeigError):
             else:
                 changes[name] = value
         return replace(hints, **changes)
-
-
-def option(name: str, value: str) -> str:
-    """As it is typed, with the quotation marks that any shell needs."""
-    is_plain = all(letter.isalnum() or letter in "_.,=+-/:" for letter in value)
-    return f"--{name} {value}" if is_plain else f'--{name} "{value}"'

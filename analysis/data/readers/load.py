@@ -26,6 +26,7 @@ from analysis.data.readers.validation.ordering import (
 )
 from analysis.data.readers.validation.structure import refuse_hidden_games
 from analysis.data.readers.validation.unused import is_in_use, undivided_by, varying_columns
+from neig_common.arguments import argument
 from neig_common.errors import NeigError, abridged, suggest
 from neig_common.tables import as_table, column_name, factorize, format_cell, map_distinct
 from schedules.files.log_format import person_key
@@ -75,7 +76,9 @@ def _assemble(files: list[TrialFile], hints: Hints, notes: list[str]) -> Dataset
     ignored = [column_name(name) for name in hints.ignore]
     known = {name: None for file in files for name in file.table.cells.columns}
     if files and (unknown := [name for name in ignored if name not in known]):
-        raise NeigError(f"--ignore: there is no column '{unknown[0]}'. {suggest(unknown[0], known)}")
+        raise NeigError(
+            f"{argument('ignore')}: there is no column '{unknown[0]}'. {suggest(unknown[0], known)}"
+        )
     _refuse_absent_words(files)
     trials, roles = _join(files, hints, notes)
     if "source" in roles:
@@ -83,8 +86,9 @@ def _assemble(files: list[TrialFile], hints: Hints, notes: list[str]) -> Dataset
     origins = set(factorize(trials[FILE])[1])
     files = [file for file in files if file.table.origin in origins]
     if "task" in roles and len(named := trials[trials["task"] != ""]):
-        cause = "the task is '{task}', unlike that before. Fit each task apart, or add --column session=task"
-        refuse_first(named, named["task"] != named["task"].iloc[0], cause)
+        cause = "the task is '{task}', unlike that before"
+        cure = f"Fit each task apart, or add {argument(columns={'session': 'task'})}"
+        refuse_first(named, named["task"] != named["task"].iloc[0], cause, cure)
     trials = numbered(people.with_one_spelling(trials, roles), "onset" in roles)
     if not files[0].is_ours:
         trials = with_restarts_settled(trials, roles, files[0])
@@ -123,7 +127,7 @@ def _refuse_absent_words(files: Sequence[TrialFile]) -> None:
                 for word in file.table.words(source).unique()
             }
             raise NeigError(
-                f"--column: no row has the '{min(absent)}' of {formula.expression}. "
+                f"{argument('columns')}: no row has the '{min(absent)}' of {formula.expression}. "
                 f"There are: {abridged(sorted(seen - {''}), 20)}."
             )
 
@@ -147,7 +151,7 @@ def _join(files: Sequence[TrialFile], hints: Hints, notes: list[str]) -> tuple[p
     counts: Counter[str] = Counter()
     filled = [file for file in files if len(file.table.cells)]
     if not filled:
-        reason = "none that --where selects" if hints.where else "training aside"
+        reason = f"none that {argument('where')} selects" if hints.where else "training aside"
         raise NeigError(
             f"{files[0].table.origin if files else 'This'} has no trials, {reason}. {' '.join(notes)}".strip()
         )

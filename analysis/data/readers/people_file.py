@@ -10,6 +10,7 @@ from analysis.data.labels import label
 from analysis.data.readers.columns.roles import ROLES
 from analysis.data.readers.columns.typed import group_names
 from analysis.data.readers.validation.people import one_spelling
+from neig_common.arguments import argument
 from neig_common.errors import NeigError
 from neig_common.tables import Table, column_name
 from schedules.files.log_format import person_key
@@ -104,7 +105,7 @@ def _one_group_each(groups: pd.Series, participants: pd.Series, origin: str) -> 
         trial = differs.idxmax()
         raise NeigError(
             f"{origin} puts participant '{participants[trial]}' in two groups, {first[trial]!r} and "
-            f"{named[trial]!r}. Correct one; or, if it does change, rename that column and use --vary."
+            f"{named[trial]!r}. Correct one; or, if it does change, rename that column and use {argument('vary')}."
         )
     return first.fillna("")
 

@@ -14,6 +14,7 @@ from analysis.fitting.population.predictors import Predictors
 from analysis.fitting.posterior import summarise
 from analysis.fitting.workers import Workers
 from analysis.models.candidate import Candidate
+from neig_common.arguments import argument
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError
 
@@ -70,7 +71,7 @@ def check_contrasts(contrasts: Iterable[str], candidates: Sequence[Candidate]) -
         if not any(find_contrast(text, c.learner.space.free_names) for c in candidates):
             names = dict.fromkeys(name for c in candidates for name in c.learner.space.free_names)
             raise NeigError(
-                f"--contrast takes A-B, two free parameters of one model, and none has both of '{text}'. "
+                f"{argument('contrasts')} takes A-B, two free parameters of one model, and none has both of '{text}'. "
                 f"There are: {', '.join(names)}."
             )
 

@@ -10,6 +10,7 @@ import pandas as pd
 from analysis.data.dataset import Dataset
 from analysis.data.labels import natural_key
 from analysis.fitting.cohort import MIN_GROUP
+from neig_common.arguments import argument
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError, abridged, suggest
 from neig_common.tables import as_table, column_name
@@ -50,7 +51,7 @@ class Predictors:
                 residual = values - matrix @ np.linalg.lstsq(matrix, values)[0]
                 if residual.var() <= (1 - _COLLINEAR) * values.var():
                     raise NeigError(
-                        f"--covariate: '{covariate}' only repeats the groups or the other covariates, "
+                        f"{argument('covariates')}: '{covariate}' only repeats the groups or the other covariates, "
                         "so its effect cannot be told from theirs. Leave it out."
                     )
                 matrix = np.column_stack([matrix, values])
@@ -64,7 +65,7 @@ def covariate_values(dataset: Dataset, covariate: str) -> pd.Series:
     column = column_name(covariate)
     if column not in table:
         raise NeigError(
-            f"--covariate: there is no column '{covariate}' in the trials or in --people. "
+            f"{argument('covariates')}: there is no column '{covariate}' in the trials or in {argument('people')}. "
             f"{suggest(column, table.cells.columns)}"
         )
     cells = table.typed(column)
@@ -76,16 +77,16 @@ def covariate_values(dataset: Dataset, covariate: str) -> pd.Series:
     by_person = cells.groupby(table.cells["participant"], sort=False)
     if (counts := by_person.nunique()).max() > 1:
         raise NeigError(
-            f"--covariate: '{covariate}' changes within participant '{counts.idxmax()}'. "
-            "A covariate has one value a person; for a condition, use --vary."
+            f"{argument('covariates')}: '{covariate}' changes within participant '{counts.idxmax()}'. "
+            f"A covariate has one value a person; for a condition, use {argument('vary')}."
         )
     if len(lacking := counts.index[counts == 0]):
         raise NeigError(
-            f"--covariate: '{covariate}' is missing for {abridged(lacking, 8)}. "
-            "Fill it in, or leave them out with --exclude."
+            f"{argument('covariates')}: '{covariate}' is missing for {abridged(lacking, 8)}. "
+            f"Fill it in, or leave them out with {argument('exclude')}."
         )
     if (values := by_person.first()).nunique() == 1:
-        raise NeigError(f"--covariate: '{covariate}' is the same for everyone.")
+        raise NeigError(f"{argument('covariates')}: '{covariate}' is the same for everyone.")
     return values.rename(covariate)
 
 
@@ -102,7 +103,8 @@ def covariate_columns(dataset: Dataset, covariate: str) -> dict[str, Floats]:
     if len(others) >= MAX_GROUPS or len(others) >= len(values) / 2:
         word = next((value for value in values if not value.replace(".", "").isdecimal()), first)
         raise NeigError(
-            f"--covariate: '{covariate}' has {len(others) + 1} values, and '{word}' is no number. Correct it."
+            f"{argument('covariates')}: '{covariate}' has {len(others) + 1} values, and '{word}' is no "
+            "number. Correct it."
         )
     return {
         f"{covariate}: {level} − {first}": ((values == level) - (values == level).mean()).to_numpy()

@@ -16,6 +16,7 @@ from analysis.engine.model import is_plain_name, no_learning
 from analysis.engine.toolkit import Seen
 from analysis.models.fit_columns import FIT_COLUMNS
 from analysis.models.reward_tables import RewardTables
+from neig_common.arguments import argument
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError
 from neig_common.seeds import generator
@@ -67,7 +68,8 @@ def check_levels(learner: Learner, cohort: Iterable[Trials]) -> None:
             previous = trials.neighbours(1)
             if ((previous >= 0) & (trials.levels[column] != trials.levels[column][previous])).any():
                 raise NeigError(
-                    f"--vary: '{column}' changes within a game, but '{learner.name}' reads {name} only in `start`. "
+                    f"{argument('vary')}: '{column}' changes within a game, but '{learner.name}' reads {name} "
+                    "only in `start`. "
                     "Read it in a later step too, or in `retune`."
                 )
 

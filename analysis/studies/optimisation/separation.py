@@ -21,6 +21,7 @@ from analysis.models.candidate import Candidate, addressed_to, refuse_unused
 from analysis.models.selection import ready_for
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import Player, blank_cohort
+from neig_common.arguments import argument
 from neig_common.arrays import Floats, Ints
 from neig_common.errors import NeigError
 from neig_common.seeds import generator
@@ -60,7 +61,9 @@ class Aim:
         if key is None:
             aim = cls(candidates, source)
             if not aim.pairs:
-                raise NeigError("Give at least two --models to tell apart, or a --parameter to measure.")
+                raise NeigError(
+                    f"Give at least two {argument('models')} to tell apart, or a {argument('parameter')} to measure."
+                )
         else:
             refuse_unused(candidates, [key])
             candidate, *others = [own for own in candidates if addressed_to(own, [key])]
@@ -68,7 +71,9 @@ class Aim:
             if others:
                 raise NeigError(f"Several models have '{key}'. Say whose, as in {candidate.name}.{name}.")
             if name not in candidate.learner.space.free_names:
-                raise NeigError(f"'{key}' is fixed, so there is nothing to measure. Add --set {key}=free.")
+                raise NeigError(
+                    f"'{key}' is fixed, so there is nothing to measure. Add {argument(parameters={key: 'free'})}."
+                )
             aim = cls([candidate], source, name)
         source.check([c for c in aim.candidates if not c.stands_in_for])
         return aim
@@ -145,7 +150,7 @@ class Aim:
         players = self.source.vectors(candidate, 200, seed=0)
         values = [candidate.learner.space.named(vector)[name] for vector, _ in players]
         if min(values) == max(values):
-            raise NeigError(f"Every player has the same {name}. Give it a --range.")
+            raise NeigError(f"Every player has the same {name}. Give it a range with {argument('ranges')}.")
         return min(values), max(values)
 
     def _cohorts(

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from analysis.engine.parameters import Interval
 from analysis.studies.optimisation.shapes import mean_of, n_shape_numbers, reshaped
+from neig_common.arguments import argument
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError, suggest
 from schedules.files.task_file import explain
@@ -65,7 +66,7 @@ class TaskSpace:
         pinned = [place for key in pinned for place in _wherever_set(key, settings)]
         for key in freed:
             if isinstance(settings[key], bool) or not isinstance(settings[key], int | float):
-                raise NeigError(f"--free: '{key}' is not a number.")
+                raise NeigError(f"{argument('free')}: '{key}' is not a number.")
             if any(_is_under(place, pinned) for place in _moved_by(key, settings)):
                 raise NeigError(f"'{key}' is both pinned and freed. Keep one.")
 
@@ -90,7 +91,9 @@ class TaskSpace:
         }
         self.size = len(self._numbers) + bool(self._episodes) + sum(self._distributions.values())
         if not self.size:
-            raise NeigError(f"Nothing in '{task.name}' is left to search. Pin less, or --free a setting.")
+            raise NeigError(
+                f"Nothing in '{task.name}' is left to search. Pin less, or name a setting with {argument('free')}."
+            )
 
     @property
     def searched(self) -> list[str]:
@@ -131,7 +134,7 @@ class TaskSpace:
         last = round(origin + step * math.floor((high - origin) / step + 1e-9), 10)
         if first > last:
             raise NeigError(
-                f"--free: '{key}' moves in steps of {step:g}, and none lies from {low:g} to {high:g}."
+                f"{argument('free')}: '{key}' moves in steps of {step:g}, and none lies from {low:g} to {high:g}."
             )
         return _Number(first, last, step)
 

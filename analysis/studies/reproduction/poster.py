@@ -11,6 +11,7 @@ from analysis.hgf.filtering import Filter, respond
 from analysis.hgf.map_fit import fit_map
 from analysis.hgf.world import particle_filter, sample_world
 from analysis.studies.reproduction.bench import Bench, Claim, Result, percent
+from neig_common.arguments import argument
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError
 from neig_common.seeds import derive_seed, generator
@@ -93,13 +94,15 @@ def people(bench: Bench) -> Result:
     title = "The filter fitted to people"
     quantity = "Real people's ω (the poster's data are not public)"
     if bench.people is None:
-        return Result(title, [Claim("poster 6", quantity, "drawn only", "not run: it needs --people")])
+        return Result(
+            title, [Claim("poster 6", quantity, "drawn only", f"not run: it needs {argument('people')}")]
+        )
     scale = bench.people.design.rewards
     if (
         bench.people.design.n_options != 2
         or not bench.people.table["reward"].dropna().isin([scale.min, scale.max]).all()
     ):
-        raise NeigError("--people must have two options, and rewards of 0 or 1.")
+        raise NeigError(f"{argument('people')} must have two options, and rewards of 0 or 1.")
     estimates = []
     trajectories = dict[str, pd.DataFrame]()
     for name, trials in bench.people.trials.items():

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from neig_common.arguments import argument
 from neig_common.errors import NeigError, suggest
 from neig_common.tables import EMPTY, Table, column_name
 
@@ -68,7 +69,9 @@ def compute(table: Table, expression: str, is_reward: bool) -> Computed:
     except (ArithmeticError, NotImplementedError, TypeError, ValueError):
         values = None
     if not isinstance(values, pd.Series) or not pd.api.types.is_numeric_dtype(values):
-        raise NeigError(f"--column: '{expression}' gives no number, and no true or false, for each row.")
+        raise NeigError(
+            f"{argument('columns')}: '{expression}' gives no number, and no true or false, for each row."
+        )
     is_unknown = is_empty.all(axis=1) if is_sum else is_empty.any(axis=1)
     return Computed(values, tuple(columns.values()), is_unknown, frozenset(absent))
 
@@ -112,7 +115,8 @@ def _parse(table: Table, expression: str) -> tuple[ast.Expression, dict[str, str
                 raise MissingColumnError(f"{error}{hint}")
     if tree is None or not all(isinstance(node, _ALLOWED) for node in ast.walk(tree)) or not columns:
         raise NeigError(
-            f"--column: '{expression[:80]}' is neither a column of {table.origin} nor an expression over its columns. "
+            f"{argument('columns')}: '{expression[:80]}' is neither a column of {table.origin} nor an "
+            "expression over its columns. "
             "One can have + - * / %, == != < <= > >=, in [1, 2], and, or, not, and brackets."
         )
     return tree, columns

@@ -11,6 +11,7 @@ from analysis.data.design import MAX_OPTIONS, Grouped
 from analysis.data.games import group_numbers, transfer_rows
 from analysis.data.labels import label, natural_key
 from analysis.data.readers.columns.typed import FILE, refuse
+from neig_common.arguments import argument
 from neig_common.errors import NeigError
 from schedules.columns import OFFER_SEPARATOR
 from schedules.spec.task import Task
@@ -34,8 +35,8 @@ def find_options(
     if len(options) < 2 or (len(options) > MAX_OPTIONS and not {"set", "offered"} & set(roles)):
         raise NeigError(
             f"{trials[FILE].iloc[0]}: there must be 2 to {MAX_OPTIONS} options, but there are {len(options)} "
-            f"({', '.join(options[:12])}). Check the choice column, list them with --options A,B, or name "
-            "the column that tells their sets apart with --column set=NAME."
+            f"({', '.join(options[:12])}). Check the choice column, list them with {argument(options='A,B')}, or name "
+            f"the column that tells their sets apart with {argument(columns={'set': 'NAME'})}."
         )
     sets = tuple(
         (name, tuple(o for o in options if o in own)) for name, own in named.items() if "set" in roles
@@ -75,7 +76,7 @@ def _refuse_separate_games(trials: pd.DataFrame, roles: Collection[str]) -> None
             refuse(
                 answered.iloc[np.argmax(clusters[choices] == large[1])],
                 f"this {column} has the options {other}, and shares none with another's {one}. Name the column "
-                "that tells such sets apart with --column set=NAME; it may also be the session's",
+                f"that tells such sets apart with {argument(columns={'set': 'NAME'})}; it may also be the session's",
             )
 
 
@@ -89,5 +90,6 @@ def _refuse_strays(trials: pd.DataFrame, own: tuple[str, ...], options: tuple[st
             refuse(
                 (was_best if chosen.empty else chosen).iloc[0],
                 f"'{option}' is seldom chosen or always pays the same, so it may be a slip or a code for a miss. "
-                f"Correct it, declare it with --miss {option}, or confirm with --options {','.join(options)}",
+                f"Correct it, declare it with {argument(miss=option)}, or confirm with "
+                f"{argument(options=','.join(options))}",
             )

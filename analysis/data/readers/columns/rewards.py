@@ -11,6 +11,7 @@ from analysis.data.labels import label
 from analysis.data.readers.columns.typed import FILE, refuse_first
 from analysis.data.readers.hints import AdvisedError
 from analysis.data.trials import MISSED, SHOWN_ALL
+from neig_common.arguments import argument
 from neig_common.errors import NeigError
 from neig_common.tables import as_table, column_name
 from schedules.columns import ONLY_IN_LOGS, OPTION_COLUMNS
@@ -48,7 +49,7 @@ def with_unchosen_rewards(dataset: Dataset) -> Dataset:
     if "shown" not in dataset.roles:
         raise AdvisedError(
             f"{table[FILE].iloc[0]} has unchosen_reward, which may or may not have been seen. "
-            "Add --shown all or --shown chosen.",
+            f"Add {argument(shown='all')} or {argument(shown='chosen')}.",
             shown="all",
         )
     unchosen = table.pop("unchosen_reward").to_numpy()
@@ -89,15 +90,17 @@ def with_earned_rewards(dataset: Dataset, has_rewards: bool) -> Dataset:
     if (shown == SHOWN_ALL).any() and np.isnan(payoffs).all():
         raise NeigError(
             f"{table[FILE].iloc[0]} shows all rewards, but has only the chosen one. Name the others with "
-            "--column unchosen_reward=NAME if there are two options, --column reward_OPTION=NAME for each option, or "
-            f"--column rewards=A,B for each position of the offer. {_REBUILD}."
+            f"{argument(columns={'unchosen_reward': 'NAME'})} if there are two options, "
+            f"{argument(columns={'reward_OPTION': 'NAME'})} for each option, or "
+            f"{argument(columns={'rewards': 'A,B'})} for each position of the offer. {_REBUILD}."
         )
     if has_rewards:
         return dataset
     if np.isnan(payoffs).all():
         raise NeigError(
-            f"{table[FILE].iloc[0]} has no column 'reward'. Say which it is with --column reward=NAME, or give one "
-            "for each position of the offer with --column rewards=A,B."
+            f"{table[FILE].iloc[0]} has no column 'reward'. Say which it is with "
+            f"{argument(columns={'reward': 'NAME'})}, or give one "
+            f"for each position of the offer with {argument(columns={'rewards': 'A,B'})}."
         )
     earned = np.where(choices == MISSED, np.nan, payoffs[np.arange(len(table)), choices])
     return replace(dataset, table=table.assign(reward=earned))

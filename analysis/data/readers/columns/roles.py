@@ -12,6 +12,7 @@ from analysis.data.labels import label
 from analysis.data.readers.columns.expressions import MissingColumnError, compute, names_in
 from analysis.data.readers.columns.trial_file import Formula, TrialFile
 from analysis.data.readers.hints import Hints
+from neig_common.arguments import argument
 from neig_common.errors import NeigError, abridged, suggest
 from neig_common.tables import EMPTY, Table, column_name
 from schedules.columns import COLUMNS, OFFER_SEPARATOR
@@ -74,7 +75,7 @@ def assign_roles(table: Table, hints: Hints) -> TrialFile:
             if len(found) > 1:
                 raise NeigError(
                     f"{table.origin}: '{found[0]}' and '{found[1]}' could each be the {role}. "
-                    f"Say which with --column {role}=NAME."
+                    f"Say which with {argument(columns={role: 'NAME'})}."
                 )
             roles[role] = found
     return replace(file, roles=roles | named)
@@ -111,7 +112,7 @@ def sides_of(columns: Sequence[str]) -> list[str]:
 def require(file: TrialFile, role: str) -> None:
     if role not in file.roles:
         raise NeigError(
-            f"{file.table.origin} has no column '{role}'. Say which it is with --column {role}=NAME; "
+            f"{file.table.origin} has no column '{role}'. Say which it is with {argument(columns={role: 'NAME'})}; "
             f"there are: {abridged(file.table.cells.columns, _MAX_LISTED)}."
         )
 
@@ -131,7 +132,7 @@ def _selected(table: Table, hints: Hints) -> Table:
     for heading, values in hints.where.items():
         if (column := column_name(heading)) not in table:
             raise NeigError(
-                f"--where: {table.origin} has no column '{heading}'. {suggest(column, table.cells.columns)}"
+                f"{argument('where')}: {table.origin} has no column '{heading}'. {suggest(column, table.cells.columns)}"
             )
         table = table.rows(table.text(column, label).isin([label(value) for value in values]))
     return table
@@ -144,7 +145,7 @@ def _with_named_roles(file: TrialFile, hints: Hints) -> TrialFile:
         is_of_an_option = role.partition("_")[0] in BY_POSITION.values() and "_" in role
         if role not in (*ROLES, *_ONLY_IF_NAMED) and not is_of_an_option:
             raise NeigError(
-                f"--column: we have no column '{role}'. {suggest(role, [*ROLES, *_ONLY_IF_NAMED])}"
+                f"{argument('columns')}: we have no column '{role}'. {suggest(role, [*ROLES, *_ONLY_IF_NAMED])}"
             )
         is_list = role in ("offered", *BY_POSITION) and column_name(expression) not in file.table
         items = expression.split(",") if is_list else [expression]

@@ -19,6 +19,7 @@ from analysis.data.readers.columns.roles import (
 )
 from analysis.data.readers.columns.trial_file import TrialFile
 from analysis.data.readers.hints import Hints
+from neig_common.arguments import argument
 from neig_common.errors import NeigError
 from neig_common.tables import DASHES, EMPTY, Table, factorize, filled, map_distinct
 from schedules.columns import COLUMNS, OFFER_SEPARATOR, ONLY_IN_LOGS, OPTION_COLUMNS
@@ -34,11 +35,11 @@ def refuse(trial: pd.Series, cause: str) -> NoReturn:
     raise NeigError(f"{trial[FILE]}, row {trial[ROW]}: {cause}.")
 
 
-def refuse_first(trials: pd.DataFrame, wrong: pd.Series | np.ndarray, cause: str) -> None:
-    """`cause` may name the trial's columns in braces."""
+def refuse_first(trials: pd.DataFrame, wrong: pd.Series | np.ndarray, cause: str, cure: str = "") -> None:
+    """Refuse the first trial that is `wrong`. `cause` may name its columns in braces; `cure` is added as it is."""
     if wrong.any():
         trial = trials.iloc[wrong.argmax()]
-        refuse(trial, cause.format_map(trial))
+        refuse(trial, ". ".join(filter(None, [cause.format_map(trial), cure])))
 
 
 def typed_roles(file: TrialFile, hints: Hints, counts: Counter[str] | None = None) -> pd.DataFrame:
@@ -62,7 +63,8 @@ def typed_roles(file: TrialFile, hints: Hints, counts: Counter[str] | None = Non
         columns |= by_position
     elif hints.positions:
         raise NeigError(
-            "--positions needs one offered option in each of several columns: --column offered=A,B."
+            f"{argument('positions')} needs one offered option in each of several columns: "
+            f"{argument(columns={'offered': 'A,B'})}."
         )
     columns |= _by_option(file, columns, hints)
     if "shown" not in columns and hints.shown:
@@ -157,7 +159,9 @@ def _options_by_position(file: TrialFile, choices: pd.Series, hints: Hints) -> d
     leftmost = leftmost.mask((leftmost == "") & (offers != ""), EMPTY_PLACE)
     codes = [label(code) for code in hints.positions] or sides
     if hints.positions and len(codes) != len(places):
-        raise NeigError(f"--positions needs a code for each of {', '.join(file.roles['offered'])}.")
+        raise NeigError(
+            f"{argument('positions')} needs a code for each of {', '.join(file.roles['offered'])}."
+        )
     names_an_option = any(place.isin(codes).any() for place in places)
     if not hints.positions and (names_an_option or not choices.isin(codes).any()):
         return {"offered": offers, "leftmost": leftmost}
@@ -178,7 +182,7 @@ def _by_option(file: TrialFile, columns: dict[str, pd.Series], hints: Hints) -> 
         options = _option_at_each_position(file, columns, hints, role)
         if len(options) != len(file.roles[role]):
             raise NeigError(
-                f"--column {role} needs a column for each of the {len(options)} positions, in their order."
+                f"{argument('columns')} {role} needs a column for each of the {len(options)} positions, in their order."
             )
         table = file.table
         values = [
@@ -202,7 +206,8 @@ def _option_at_each_position(
         return [offers[position].fillna("") for position in offers]
     if not hints.options:
         raise NeigError(
-            f"--column {role} goes by position, and nothing says which option is in which. Add --column offered=A,B; "
-            "or, if the options never move, list them in that order with --options A,B."
+            f"{argument('columns')} {role} goes by position, and nothing says which option is in which. Add "
+            f"{argument(columns={'offered': 'A,B'})}; "
+            f"or, if the options never move, list them in that order with {argument(options='A,B')}."
         )
     return [pd.Series(label(name), file.table.cells.index) for name in hints.options]

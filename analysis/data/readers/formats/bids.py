@@ -13,6 +13,7 @@ from analysis.data.labels import label
 from analysis.data.readers.columns.trial_file import TrialFile
 from analysis.data.readers.columns.typed import group_names
 from analysis.data.readers.formats.plain import without_other_events
+from neig_common.arguments import argument
 from neig_common.errors import NeigError
 from neig_common.files import read_text
 from neig_common.table_reader import read_table
@@ -68,7 +69,9 @@ def read_events(file: TrialFile, path: Path) -> TrialFile:
         try:
             return replace(file, stored=StoredDesign.model_validate_json(read_text(design, 1_000_000)))
         except ValidationError:
-            raise NeigError(f"{design} is damaged. Remove it, and give --task or --rewards.") from None
+            raise NeigError(
+                f"{design} is damaged. Remove it, and give {argument('task')} or {argument('rewards')}."
+            ) from None
     return file
 
 

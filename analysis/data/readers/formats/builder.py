@@ -3,6 +3,7 @@
 import pandas as pd
 
 from analysis.data.readers.columns.trial_file import TrialFile
+from neig_common.arguments import argument
 from neig_common.errors import NeigError
 from neig_common.tables import Table
 
@@ -30,7 +31,7 @@ def read_builder(file: TrialFile) -> TrialFile:
     if not used or any((table.words(name)[answered] == "").any() for name in used):
         raise NeigError(
             f"{table.origin} has rewards in several loops ({', '.join(used)}), perhaps one for practice. "
-            "Name the loop to fit with --column trial=LOOP.thisN."
+            f"Name the loop to fit with {argument(columns={'trial': 'LOOP.thisN'})}."
         )
     file = file.rows(pd.concat([table.words(name) != "" for name in used], axis=1).all(axis=1))
     outer = [name for name in used if name in (file.column("session"), file.column("block"))]
@@ -39,7 +40,7 @@ def read_builder(file: TrialFile) -> TrialFile:
         "trial" in file.roles and not named
     ):  # a column of the conditions file, which Builder may have shuffled
         shuffled = file.table.numbers(file.column("trial"))[order.sort_values(kind="stable").index].diff() < 0
-        cause = f"is not the order of play. Give --column trial={used[-1]}"
+        cause = f"is not the order of play. Give {argument(columns={'trial': used[-1]})}"
         file.table.refuse_any(shuffled, file.column("trial"), cause)
         return file
     return file.with_values("trial", order)

@@ -9,7 +9,8 @@ import pandas as pd
 from analysis.data.labels import label
 from analysis.data.readers.columns.roles import with_computed
 from analysis.data.readers.columns.trial_file import Formula, TrialFile
-from analysis.data.readers.hints import AdvisedError, Hints, option
+from analysis.data.readers.hints import AdvisedError, Hints
+from neig_common.arguments import argument
 from neig_common.errors import NeigError, abridged, suggest
 from neig_common.tables import Table, column_name
 
@@ -18,10 +19,6 @@ _FIRST_ROWS = 100  # which settle most tables
 _MAX_KINDS = 8  # of event, in one piece of advice
 _MAX_EVENTS = 6  # in a trial whose events are to be guessed
 _MOST_OPENINGS = 1.5  # to each choice; an event that is more frequent comes twice in a trial
-# Two may be a placeholder and the real one, or two trials, if the second's opening was not named.
-_TWO_VALUES = (
-    "differs from an earlier one in its trial. Name every event that opens a trial with --opens, or empty one"
-)
 _SOUNDS_LIKE_A_WIN = re.compile(r"(?<!no.)\b(win|won|gain|reward|correct)")
 
 
@@ -35,12 +32,14 @@ def with_a_row_per_trial(file: TrialFile, hints: Hints) -> TrialFile:
     for heading, values in hints.opens.items():
         if (column := column_name(heading)) not in table:
             hint = suggest(column, table.cells.columns)
-            raise NeigError(f"--opens: {table.origin} has no column '{heading}'. {hint}")
+            raise NeigError(f"{argument('opens')}: {table.origin} has no column '{heading}'. {hint}")
         kinds = table.text(column, label)
         opens |= kinds.isin([label(value) for value in values])
         if not opens.any():
             hint = suggest(label(values[0]), kinds.unique()[:30])
-            raise NeigError(f"--opens: no row of {table.origin} has '{values[0]}' as its {heading}. {hint}")
+            raise NeigError(
+                f"{argument('opens')}: no row of {table.origin} has '{values[0]}' as its {heading}. {hint}"
+            )
 
     # What comes before a session's first trial belongs to none.
     whose = file.labels("participant") + "\n" + file.labels("session")
@@ -58,7 +57,12 @@ def with_a_row_per_trial(file: TrialFile, hints: Hints) -> TrialFile:
     for role in ("choice", "reward"):
         for column in set(file.read_for(role)) - set(map(column_name, hints.opens)):
             if file.column(role) not in searches:
-                table.refuse_any(_second_values(table, column, trial), column, _TWO_VALUES)
+                # Two may be a placeholder and the real one, or two trials, if the second's opening was not named.
+                cause = (
+                    "differs from an earlier one in its trial. "
+                    f"Name every event that opens a trial with {argument('opens')}, or empty one"
+                )
+                table.refuse_any(_second_values(table, column, trial), column, cause)
 
     merged = table.cells.loc[trial.unique()].copy()
     for name in table.cells.columns[~table.cells.columns.duplicated(keep=False)]:
@@ -101,7 +105,7 @@ def refuse_other_rows(file: TrialFile) -> None:
         return
     if found := _marker_of(file, is_trial):
         column, kinds = found
-        advice = " ".join(option("where", f"{column}={kind}") for kind in kinds)
+        advice = argument(where={column: kinds})
         raise AdvisedError(
             f"{file.table.origin}, row {is_trial.idxmin()}: it has no trial number and no choice, so it may be no "
             f"trial. To read only the trials, add {advice}.",
@@ -129,11 +133,13 @@ def _refuse_events(file: TrialFile) -> None:
         if found := _marker_of(file, has_choice):
             column, kinds = found
             kinds = _openings(table.words(column, label), kinds)
-            advice = " ".join(option("opens", f"{column}={kind}") for kind in kinds)
+            advice = argument(opens={column: kinds})
             raise AdvisedError(
                 f"{message} Name the event that opens a trial, as in {advice}.", opens={column: kinds}
             )
-        raise NeigError(f"{message} Name the event that opens a trial with --opens COLUMN=VALUE.")
+        raise NeigError(
+            f"{message} Name the event that opens a trial with {argument(opens={'COLUMN': 'VALUE'})}."
+        )
 
 
 def _openings(events: pd.Series, answers: list[str]) -> list[str]:
@@ -155,18 +161,18 @@ def _refuse_named_events(file: TrialFile) -> None:
         if is_cycle and len(steps[0]) > 1 and len(steps[-1]) == 2 and len(kinds) >= 4 * length:
             win = next(filter(_SOUNDS_LIKE_A_WIN.search, steps[-1]), steps[-1][0])
             columns = {"choice": "trial_type", "reward": f"trial_type=='{win}'"}
-            advice = [option("opens", f"trial_type={kind}") for kind in steps[0]]
-            advice += [option("column", f"{role}={columns[role]}") for role in columns]
+            advice = argument(opens={"trial_type": steps[0]}, columns=columns)
             raise AdvisedError(
                 f"{table.origin} has no column 'choice', and each trial seems to be {length} events. If the first "
-                f"names the choice, and '{win}' is the win, add {' '.join(advice)}.",
+                f"names the choice, and '{win}' is the win, add {advice}.",
                 opens={"trial_type": steps[0]},
                 columns=columns,
             )
     raise NeigError(
-        f"{table.origin} has no column 'choice'. Say which it is with --column choice=NAME; there are: "
+        f"{table.origin} has no column 'choice'. Say which it is with {argument(columns={'choice': 'NAME'})}; "
+        "there are: "
         f"{abridged(table.cells.columns, 60)}. If a trial is several rows, also name each event that opens one, with "
-        f"--opens trial_type=VALUE. Its events are {abridged(kinds.unique(), 20)}."
+        f"{argument(opens={'trial_type': 'VALUE'})}. Its events are {abridged(kinds.unique(), 20)}."
     )
 
 

@@ -18,6 +18,7 @@ from analysis.data.readers.formats.events import with_a_row_per_trial
 from analysis.data.readers.formats.log import read_log
 from analysis.data.readers.formats.plain import read_plain
 from analysis.data.readers.hints import Hints
+from neig_common.arguments import argument
 from neig_common.errors import NeigError, abridged
 from neig_common.table_reader import OTHER_FORMATS, WORKBOOKS, NoHeaderError, other_format, read_table
 from neig_common.tables import Table
@@ -92,7 +93,7 @@ def _scan(folder: Path, hints: Hints, notes: list[str]) -> Iterator[tuple[Path, 
         unread += [other_format(path) for path in paths if path.suffix.lower() in OTHER_FORMATS]
         example = f" {unread[0]}" if unread else ""
         raise NeigError(
-            f"{folder} holds no logs, and no tables with a choice and a reward (see --column).{example}"
+            f"{folder} holds no logs, and no tables with a choice and a reward (see {argument('columns')}).{example}"
         )
     logged = {path.stem for path, table in logs.items() if len(table.cells)}
     twins = superseded({path: has_column_for(table, "choice", hints) for path, table in tables.items()})

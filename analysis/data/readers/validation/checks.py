@@ -8,6 +8,7 @@ from analysis.data.dataset import Dataset
 from analysis.data.design import MAX_OPTIONS
 from analysis.data.readers.columns.typed import FILE, ROW, refuse, refuse_first
 from analysis.data.trials import MISSED, NO_HOME, SHOWN_NONE
+from neig_common.arguments import argument
 from neig_common.errors import NeigError
 
 
@@ -24,8 +25,9 @@ def checked(dataset: Dataset) -> Dataset:
     missed = (table["choice"] == "").to_numpy()
     offered = games.offered()[trials, choices] & (choices != MISSED)
     if "offered" in dataset.roles:
-        cause = "choice '{choice}' is not on offer ({offered}). If it is a position, see --positions; if a miss, --miss"
-        refuse_first(table, ~missed & ~offered & (table["offered"] != "").to_numpy(), cause)
+        cause = "choice '{choice}' is not on offer ({offered})"
+        cure = f"If it is a position, see {argument('positions')}; if a miss, {argument('miss')}"
+        refuse_first(table, ~missed & ~offered & (table["offered"] != "").to_numpy(), cause, cure)
     for column, wrong in (
         ("choice", ~missed & ~offered),
         ("best", ~table["best"].isin(["", *dataset.design.options])),
@@ -35,16 +37,21 @@ def checked(dataset: Dataset) -> Dataset:
             options = games.options[games.of_trial[wrong.argmax()]]
             refuse(trial, f"{column} '{trial[column]}' is not one of the options {', '.join(options)}")
     if games.sizes.max() > MAX_OPTIONS:
-        cause = f"this game has {games.sizes.max()} options, and the limit is {MAX_OPTIONS}. See --column set=NAME"
+        cause = (
+            f"this game has {games.sizes.max()} options, and the limit is {MAX_OPTIONS}. See "
+            f"{argument(columns={'set': 'NAME'})}"
+        )
         refuse(table.iloc[games.sizes.argmax()], cause)
 
-    cause = (
-        "choice '{choice}' has no reward. For a missed trial leave both empty, or declare its code with --miss. "
+    cause = "choice '{choice}' has no reward"
+    cure = (
+        f"For a missed trial leave both empty, or declare its code with {argument('miss')}. "
         "If no reward was seen, add a column 'shown' with none on such trials"
     )
-    refuse_first(table, ~missed & np.isnan(rewards) & (games.shown() != SHOWN_NONE), cause)
-    cause = "reward '{reward:g}' has no choice. For a missed trial leave both empty, or declare it with --miss CODE"
-    refuse_first(table, missed & (np.nan_to_num(rewards) != 0), cause)
+    refuse_first(table, ~missed & np.isnan(rewards) & (games.shown() != SHOWN_NONE), cause, cure)
+    cause = "reward '{reward:g}' has no choice"
+    cure = f"For a missed trial leave both empty, or declare it with {argument(miss='CODE')}"
+    refuse_first(table, missed & (np.nan_to_num(rewards) != 0), cause, cure)
     rewards = np.where(missed, np.nan, rewards)
     for column in [
         "reward",

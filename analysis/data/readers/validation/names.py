@@ -8,8 +8,9 @@ from collections.abc import Sequence
 
 from analysis.data.dataset import Dataset
 from analysis.data.readers.columns.trial_file import TrialFile
-from analysis.data.readers.hints import AdvisedError, option
+from analysis.data.readers.hints import AdvisedError
 from analysis.data.readers.validation.structure import divider_for
+from neig_common.arguments import argument
 from neig_common.tables import column_name
 
 _STEP_WORDS = re.compile(r"\d+|first|second|1st|2nd|level|stage|step|s")
@@ -25,11 +26,11 @@ def refuse_telling_names(dataset: Dataset, names: Sequence[str], file: TrialFile
     origin = file.table.origin
     for name in names:
         key = column_name(name)
-        ignoring = f"If it does not matter, add {option('ignore', key)}."
+        ignoring = f"If it does not matter, add {argument(ignore=key)}."
         if _is_second_choice(dataset, name, file.column("choice")):
             raise AdvisedError(
                 f"{origin}: the column '{name}' looks like a second choice on each trial, as in a two-step task, which "
-                f"is beyond neig's models. If it is none, add {option('ignore', key)}.",
+                f"is beyond neig's models. If it is none, add {argument(ignore=key)}.",
                 ignore=[key],
             )
         if found := _meaning(dataset, name, file):
@@ -37,7 +38,7 @@ def refuse_telling_names(dataset: Dataset, names: Sequence[str], file: TrialFile
             (role, expression), *_ = columns.items()
             raise AdvisedError(
                 f"{origin}: the column '{name}' varies within a person, but is not used. If it {meaning}, add "
-                f"{option('column', f'{role}={expression}')}. {ignoring}",
+                f"{argument(columns={role: expression})}. {ignoring}",
                 columns=columns,
             )
 

@@ -10,8 +10,9 @@ from scipy.special import rel_entr
 
 from analysis.data.dataset import Dataset
 from analysis.data.labels import label, natural_key
-from analysis.data.readers.hints import AdvisedError, option
+from analysis.data.readers.hints import AdvisedError
 from analysis.data.readers.validation.names import words_of
+from neig_common.arguments import argument
 from neig_common.tables import as_table, column_name
 
 _ROWS = 5_000  # that are looked at
@@ -119,14 +120,14 @@ def _refuse(group: list[str], positions: list[str], origin: str) -> None:
     """`positions` are the choices, if they name none of the options."""
     both = ",".join(group)
     message = f"{origin}: the columns {both} seem to be the options on offer, but are not used"
-    advice = option("column", f"offered={both}")
-    ignoring = f"If they do not matter, add {option('ignore', both)}."
+    advice = argument(columns={"offered": both})
+    ignoring = f"If they do not matter, add {argument(ignore=both)}."
     if not positions:
         raise AdvisedError(f"{message}. If they are, add {advice}. {ignoring}", columns={"offered": both})
     if len(positions) == len(group):
         raise AdvisedError(
             f"{message}, and the choice seems to be a side or a key. If so, add {advice} "
-            f"{option('positions', ','.join(positions))}, with the choices in the order of those columns. {ignoring}",
+            f"{argument(positions=','.join(positions))}, with the choices in the order of those columns. {ignoring}",
             columns={"offered": both},
             positions=positions,
         )

@@ -10,8 +10,9 @@ from analysis.data.games import group_numbers
 from analysis.data.labels import natural_key
 from analysis.data.readers.columns.trial_file import TrialFile
 from analysis.data.readers.columns.typed import FILE, ROW, refuse, refuse_first
-from analysis.data.readers.hints import AdvisedError, option
+from analysis.data.readers.hints import AdvisedError
 from analysis.data.readers.validation.unused import LABELS_OF_PARTS, codes_of
+from neig_common.arguments import argument
 from neig_common.arrays import Ints
 from neig_common.errors import NeigError
 from neig_common.tables import column_name, factorize, format_cell
@@ -75,14 +76,14 @@ def _refuse_restarts(
 ) -> None:
     trial = trials.iloc[position]
     column = file.column(name) if name in roles else column_name(name)
-    going_on = option("ignore", file.column("trial"))
+    going_on = argument(ignore=file.column("trial"))
     if "session" in file.roles:
-        afresh = f"{option('column', f'game={column}')} {going_on}"
+        afresh = argument(columns={"game": column}, ignore=file.column("trial"))
         advice: dict[str, object] = {"columns": {"game": column}, "ignore": [file.column("trial")]}
     else:
-        afresh = option("column", f"session={column}")
+        afresh = argument(columns={"session": column})
         advice = {"columns": {"session": column}}
-    hiding = option("column", f"shown={column}!='{format_cell(trial[name])}'")
+    hiding = argument(columns={"shown": f"{column}!='{format_cell(trial[name])}'"})
     raise AdvisedError(
         f"{trial[FILE]}, row {trial[ROW]}: participant '{trial['participant']}' has trial {trial['trial']} twice, as "
         f"the numbers start again with each '{column}'. If learning starts afresh too, it is a session column: add "
@@ -152,11 +153,16 @@ def _refuse_repeated(trials: pd.DataFrame, position: int) -> None:
     if (first["choice"] == "") != (second["choice"] == "") and pd.isna(first["reward"]) != pd.isna(
         second["reward"]
     ):
-        cure = "If a trial has a row for each event, name the event that opens it with --opens COLUMN=VALUE"
+        cure = (
+            "If a trial has a row for each event, name the event that opens it with "
+            f"{argument(opens={'COLUMN': 'VALUE'})}"
+        )
     else:
         cure = (
-            "If another session or person starts there, add a session column (or --column session=NAME, or "
-            "--column participant=NAME); if not, number the trials through and remove any duplicate row"
+            "If another session or person starts there, add a session column (or "
+            f"{argument(columns={'session': 'NAME'})}, or "
+            f"{argument(columns={'participant': 'NAME'})}); if not, number the trials through and remove any "
+            "duplicate row"
         )
     refuse(
         second,

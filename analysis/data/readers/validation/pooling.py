@@ -5,7 +5,8 @@ import re
 import pandas as pd
 
 from analysis.data.readers.columns.trial_file import TrialFile
-from analysis.data.readers.hints import AdvisedError, Hints, option
+from analysis.data.readers.hints import AdvisedError, Hints
+from neig_common.arguments import argument
 from neig_common.tables import column_name
 
 _SHORTEST_STRETCH = 10  # rows; fewer could not be fitted as a person
@@ -35,8 +36,8 @@ def refuse_several_people(file: TrialFile, hints: Hints, is_alone: bool) -> None
         name = suspects[0]
         raise AdvisedError(
             f"{table.origin} has no column 'participant', and '{name}' may tell several people apart. If so, add "
-            f"{option('column', f'participant={name}')}; if they are one person's sessions, "
-            f"{option('column', f'session={name}')}; if it does not matter, {option('ignore', name)}.",
+            f"{argument(columns={'participant': name})}; if they are one person's sessions, "
+            f"{argument(columns={'session': name})}; if it does not matter, {argument(ignore=name)}.",
             columns={"participant": name},
         )
 

@@ -15,9 +15,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.dataset import Dataset
-from analysis.data.readers.hints import AdvisedError, option
+from analysis.data.readers.hints import AdvisedError
 from analysis.data.readers.validation.unused import codes_of
 from analysis.data.trials import SHOWN_ALL, SHOWN_CHOSEN, Trials
+from neig_common.arguments import argument
 from neig_common.arrays import Bools, Floats, Ints
 from neig_common.tables import column_name
 
@@ -62,8 +63,8 @@ def refuse_hidden_games(dataset: Dataset, headings: Mapping[str, str], origin: s
     else:
         meaning = "Its levels follow one another. If learning starts afresh with each"
     raise AdvisedError(
-        f"{origin}: {evidence}. {meaning}, add {option('column', f'{role}={key}')}. "
-        f"If learning goes on across them, add {option('ignore', key)}.",
+        f"{origin}: {evidence}. {meaning}, add {argument(columns={role: key})}. "
+        f"If learning goes on across them, add {argument(ignore=key)}.",
         columns={role: key},
     )
 
