@@ -46,3 +46,8 @@ def rows_of(schedule: pd.DataFrame) -> list[Row]:
         {name: value for name, value in row.items() if not pd.isna(value)}
         for row in schedule.to_dict("records")
     ]
+
+
+def chose_best(row: Row) -> bool:
+    """Whether the best symbol was chosen on this trial. It was not on a miss."""
+    return bool(row.get("choice") == row["best"])

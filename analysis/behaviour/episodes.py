@@ -42,6 +42,17 @@ def best_on_offer(dataset: Dataset) -> dict[str, Ints]:
     return found
 
 
+def judged_trials(trials: Trials, best: Ints) -> Bools:
+    """The trials that count toward accuracy: free choices that were answered, with a `best` option on offer."""
+    return np.asarray(trials.scored & (best != NONE))
+
+
+def accuracy(trials: Trials, best: Ints) -> float:
+    """The share of the judged trials on which the `best` option was chosen, from 0 to 1; NaN if none is judged."""
+    is_correct = (trials.choices == best)[judged_trials(trials, best)]
+    return float(is_correct.mean()) if len(is_correct) else np.nan
+
+
 def best_by_mean_reward(trials: Trials) -> Ints:
     """The option on offer that paid most over its whole game, for data that do not name the best."""
     known = ~np.isnan(trials.payoffs)

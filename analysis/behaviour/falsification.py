@@ -1,15 +1,13 @@
 """Test each model's curves against the people's. A difference rejects a model; its absence proves nothing."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from analysis.behaviour.curves import PEOPLE, by_level, thin_levels
-from analysis.comparison.statistics import ALPHA, holm, mean_test, repeated_anova
+from analysis.comparison.statistics import ALPHA, holm, mean_test, paired_t_test, repeated_anova
 from analysis.fitting.cohort import MIN_GROUP
 
 _COVERAGE = 0.8  # the share of participants who must have a level for it to enter the ANOVA
@@ -107,16 +105,15 @@ def _test_curve(differences: pd.DataFrame) -> dict[str, float]:
 
 
 def _test_points(differences: pd.DataFrame) -> pd.DataFrame:
-    with warnings.catch_warnings(action="ignore"):  # of levels that one person has, or on which all agree
-        test = stats.ttest_1samp(differences.to_numpy(), 0, nan_policy="omit")
-        low, high = test.confidence_interval(1 - ALPHA)
+    test = paired_t_test(differences.to_numpy(float))
+    low, high = test.interval
     columns = {
         "n": differences.count(),
         "difference": differences.mean(),
         "low": low,
         "high": high,
-        "t": test.statistic,
+        "t": test.t,
     }
     return pd.DataFrame(
-        columns | {"p_holm": holm(np.where(np.isfinite(test.statistic), test.pvalue, np.nan))}
+        columns | {"p_holm": holm(np.where(np.isfinite(test.t), test.p, np.nan))}
     ).reset_index()

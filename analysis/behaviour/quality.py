@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from analysis.behaviour.episodes import NONE, best_on_offer
+from analysis.behaviour.episodes import accuracy, best_on_offer, judged_trials
 from analysis.comparison.statistics import ALPHA
 from analysis.data.dataset import Dataset
 from analysis.data.trials import MISSED, Trials
@@ -81,14 +81,16 @@ def exclusions(quality: pd.DataFrame, names: Sequence[str], rules: Sequence[str]
 
 def _measure(dataset: Dataset, participant: str, trials: Trials, best: Ints) -> dict[str, float]:
     rows = dataset.of(participant)
-    judged = trials.scored & (best != NONE)
-    correct = int((trials.choices == best)[judged].sum())
+    judged = judged_trials(trials, best)
+    share = accuracy(trials, best)
     is_timed = {"onset", "onset_planned"} <= dataset.roles
     return {
         "n_answered": int(trials.answered.sum()),
         "miss_rate": float((~trials.answered).mean()),
-        "accuracy": correct / judged.sum() if judged.any() else np.nan,
-        "p_chance": _p_chance(correct, trials.n_offered[judged]) if judged.any() else np.nan,
+        "accuracy": share,
+        "p_chance": _p_chance(round(share * judged.sum()), trials.n_offered[judged])
+        if judged.any()
+        else np.nan,
         "side_bias": _side_bias(dataset, rows, trials) if "side" in dataset.roles else np.nan,
         "median_rt": rows["rt"][trials.answered].dropna().median(),
         "onset_error_p99_ms": onset_errors(rows)["onset_error_p99_ms"] if is_timed else np.nan,

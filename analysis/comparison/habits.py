@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp, softmax
 
+from analysis.conditional_logit import fit_conditional_logit
 from analysis.data.trials import Trials
 from analysis.fitting.population.model import UNLIKE
 from neig_common.arrays import Bools, Floats
@@ -26,8 +27,7 @@ _LIKING_SDS = np.geomspace(0.03, 4, 8)
 _REPETITION_SPREADS = (0.1, 0.2, 0.4, 0.8, 1.6, 3.2)
 _LOG_SD_SPREADS = (0.3, 1.0)
 _SHARES_OF_OTHERS_LIKINGS = (0.0, 0.5, 1.0)
-_NEWTON_STEPS = 30
-_LONGEST_STEP = 1.5
+_TOLERANCE = 5e-4  # nats
 
 Options = tuple[str, ...]
 
@@ -95,24 +95,12 @@ def _normal_shares(grid: Floats, spreads: tuple[float, ...]) -> Floats:
 
 def _log_likelihoods(seen: Situations, mean_likings: Floats) -> Floats:
     """With the person's own part of the likings integrated out. Shape (liking SD, repetition)."""
-    n_options = seen.counts.shape[1]
-    precisions = _LIKING_SDS[:, None, None] ** -2
-    offsets = np.where(seen.offered, _REPETITIONS[:, None, None] * seen.is_last + mean_likings, -1e3)
-    n_choices = seen.counts.sum(axis=1, keepdims=True)
-    likings = np.zeros((len(_LIKING_SDS), len(_REPETITIONS), n_options))
-    for _ in range(_NEWTON_STEPS):
-        chances = softmax(likings[..., None, :] + offsets, axis=-1)
-        expected = n_choices * chances
-        slopes = seen.counts.sum(axis=0) - expected.sum(axis=-2) - precisions * likings
-        curvatures = (expected.sum(axis=-2) + precisions)[..., None] * np.eye(
-            n_options
-        ) - expected.mT @ chances
-        steps = np.linalg.solve(curvatures, slopes[..., None])[..., 0]
-        if (steps * slopes).sum(axis=-1).max() < 1e-3:
-            break
-        likings += steps / np.maximum(np.abs(steps).max(axis=-1, keepdims=True) / _LONGEST_STEP, 1)
-    peaks = (seen.counts * np.log(chances + 1e-300)).sum(axis=(-2, -1)) - 0.5 * (precisions * likings**2).sum(
-        axis=-1
-    )
-    log_likelihoods: Floats = peaks - 0.5 * np.linalg.slogdet(curvatures / precisions[..., None])[1]
+    n_situations, n_options = seen.counts.shape
+    precisions = _LIKING_SDS[:, None] ** -2
+    # Each option's liking is the weight of a predictor that marks that option.
+    marks = np.broadcast_to(np.eye(n_options)[..., None], (n_options, n_options, n_situations))
+    offsets = _REPETITIONS[:, None, None] * seen.is_last.T + mean_likings[:, None]
+    peak = fit_conditional_logit(marks, seen.offered.T, seen.counts.T, precisions, _TOLERANCE, offsets)
+    log_narrowing = np.linalg.slogdet(peak.curvature / precisions[..., None, None]).logabsdet
+    log_likelihoods: Floats = peak.log_posterior - log_narrowing / 2
     return log_likelihoods

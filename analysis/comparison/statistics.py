@@ -12,6 +12,40 @@ from neig_common.arrays import Floats, Ints
 ALPHA = 0.05
 
 
+class TTest(NamedTuple):
+    """Student's t-test of a mean difference against 0; or several such tests, with an array for each field.
+
+    It is not SciPy's, since power studies run it by the thousand, and that costs ten times as much.
+    """
+
+    mean: Floats
+    standard_error: Floats
+    degrees: Ints  # of freedom
+
+    @property
+    def t(self) -> Floats:
+        """The statistic. It is NaN where every difference is 0, and infinite where all are some other number."""
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return self.mean / self.standard_error
+
+    @property
+    def p(self) -> Floats:
+        """The two-sided p-value."""
+        p_values: Floats = 2 * special.stdtr(self.degrees, -np.abs(self.t))
+        return p_values
+
+    @property
+    def interval(self) -> tuple[Floats, Floats]:
+        """The lower and the upper end of the mean's 95% interval."""
+        margin = special.stdtrit(self.degrees, 1 - ALPHA / 2) * self.standard_error
+        return self.mean - margin, self.mean + margin
+
+    @property
+    def direction(self) -> Floats:
+        """1 where the mean is significantly above 0, −1 where it is significantly below, and else 0."""
+        return np.where(self.p < ALPHA, np.sign(self.mean), 0)
+
+
 class MeanTest(NamedTuple):
     """A two-sided t-test against 0. Intervals are 95%; d is Cohen's d_z."""
 
@@ -39,34 +73,40 @@ class Anova(NamedTuple):
     eta_high: float
 
 
-def mean_test(differences: ArrayLike) -> MeanTest:
-    x = np.asarray(differences, dtype=float)
-    x = x[np.isfinite(x)]
-    n = len(x)
-    mean = float(x.mean()) if len(x) else np.nan
-    if n < 2 or np.ptp(x) < 1e-9:
-        return MeanTest(n, mean, *[np.nan] * 7)
-    test = stats.ttest_1samp(x, 0)
-    t = test.statistic
-    low, high = test.confidence_interval(1 - ALPHA)
-    d_low, d_high = (_t_noncentrality(t, n - 1, level) / np.sqrt(n) for level in (1 - ALPHA / 2, ALPHA / 2))
-    return MeanTest(n, mean, low, high, t, test.pvalue, t / np.sqrt(n), d_low, d_high)
-
-
-def paired_p_values(differences: Floats) -> Floats:
-    """Of that test alone, for each column. Power studies call it by the thousand, at a tenth of SciPy's cost."""
+def paired_t_test(differences: Floats) -> TTest:
+    """Test whether the mean of each column is 0. `differences` has a row per participant, and NaN is left out."""
+    is_known = ~np.isnan(differences)
+    n = is_known.sum(axis=0)
     with np.errstate(invalid="ignore", divide="ignore"):
-        t = differences.mean(axis=0) / differences.std(axis=0, ddof=1) * np.sqrt(len(differences))
-    p_values: Floats = 2 * special.stdtr(len(differences) - 1, -np.abs(t))
-    return p_values
+        mean = np.where(is_known, differences, 0).sum(axis=0) / n
+        variance = (np.where(is_known, differences - mean, 0) ** 2).sum(axis=0) / (n - 1)
+        return TTest(mean, np.sqrt(variance / n), n - 1)
 
 
-def unpaired_p_value(one: Floats, other: Floats) -> float:
-    """Of Student's test, likewise."""
-    degrees = len(one) + len(other) - 2
-    pooled = (len(one) * one.var() + len(other) * other.var()) / degrees
-    t = (other.mean() - one.mean()) / np.sqrt(pooled * (1 / len(one) + 1 / len(other)) + 1e-300)
-    return float(2 * special.stdtr(degrees, -abs(t)))
+def unpaired_t_test(first: Floats, second: Floats) -> TTest:
+    """Test whether the second group's mean differs from the first's, with their variances pooled."""
+    degrees = len(first) + len(second) - 2
+    variance = (len(first) * first.var() + len(second) * second.var()) / degrees
+    standard_error = np.sqrt(variance * (1 / len(first) + 1 / len(second)))
+    return TTest(second.mean() - first.mean(), standard_error, np.asarray(degrees))
+
+
+def mean_test(differences: ArrayLike) -> MeanTest:
+    """A paired t-test with its effect size, from one difference a participant. Any that is not finite is left out.
+
+    With fewer than two differences, or none that differ, only `n` and `mean` are given, and the rest is NaN.
+    """
+    known = np.asarray(differences, dtype=float)
+    known = known[np.isfinite(known)]
+    n = len(known)
+    test = paired_t_test(known)
+    mean = float(test.mean)
+    if n < 2 or np.ptp(known) < 1e-9:
+        return MeanTest(n, mean, *[np.nan] * 7)
+    t = float(test.t)
+    low, high = map(float, test.interval)
+    d_low, d_high = (_t_noncentrality(t, n - 1, level) / np.sqrt(n) for level in (1 - ALPHA / 2, ALPHA / 2))
+    return MeanTest(n, mean, low, high, t, float(test.p), t / np.sqrt(n), d_low, d_high)
 
 
 def repeated_anova(scores: Floats) -> Anova:

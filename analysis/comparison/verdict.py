@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.comparison.statistics import ALPHA, holm_over_pairs, paired_p_values
+from analysis.comparison.statistics import ALPHA, holm_over_pairs, paired_t_test
 from analysis.fitting.cohort import MIN_GROUP
 from neig_common.arrays import Bools, Floats
 
@@ -41,7 +41,7 @@ def judge_gaps(gaps: Floats, errors: Floats | float) -> tuple[Bools, Floats]:
     """Whether each model is beaten, and its corrected p, from how far it trails: shape (participant, model)."""
     if len(gaps) < MIN_GROUP:
         return np.asarray((gaps > STRONG).all(axis=0)), np.full(gaps.shape[1], np.nan)
-    p_values = holm_over_pairs(paired_p_values(gaps))
+    p_values = holm_over_pairs(paired_t_test(gaps).p)
     return (p_values < ALPHA) & is_strong(gaps, errors), p_values
 
 

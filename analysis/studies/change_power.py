@@ -7,7 +7,7 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 
-from analysis.comparison.statistics import ALPHA, paired_p_values, unpaired_p_value
+from analysis.comparison.statistics import paired_t_test, unpaired_t_test
 from analysis.data.dataset import Dataset
 from analysis.engine.space import Space, base_name
 from analysis.fitting.cohort import Fitter
@@ -107,11 +107,14 @@ def _changed(vectors: Floats, space: Space, first: int, last: int, change: float
 
 
 def _within(differences: Floats, study: Ints) -> int:
-    return int(np.sign(differences[study].mean()) * (paired_p_values(differences[study])[0] < ALPHA))
+    """The direction that a paired test finds in these players' differences: 1, −1, or 0 for none."""
+    return int(paired_t_test(differences[study, 0]).direction)
 
 
 def _between(estimates: Floats, study: Ints) -> int:
-    """Student's test, with the first half of the players unchanged."""
-    one = estimates[0, study[: len(study) // 2]]
-    other = estimates[1, study[len(study) // 2 :]]
-    return int(np.sign(other.mean() - one.mean()) * (unpaired_p_value(one, other) < ALPHA))
+    """The direction that an unpaired test finds, if the first half of these players are unchanged and the rest changed.
+
+    `estimates` has shape (unchanged or changed, player).
+    """
+    half = len(study) // 2
+    return int(unpaired_t_test(estimates[0, study[:half]], estimates[1, study[half:]]).direction)

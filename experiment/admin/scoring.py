@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from experiment.rows import Row, offered
+from experiment.rows import Row, chose_best, offered
 from schedules.spec.task import Task
 
 _CLEARLY_ABOVE_CHANCE = 0.125
@@ -15,9 +15,7 @@ def could_choose_best(task: Task, row: Row) -> bool:
 
 
 def accuracy(task: Task, rows: Sequence[Row]) -> float:
-    correct = [
-        row["choice"] == row["best"] for row in rows if "choice" in row and could_choose_best(task, row)
-    ]
+    correct = [chose_best(row) for row in rows if "choice" in row and could_choose_best(task, row)]
     return float(np.mean(correct)) if correct else np.nan
 
 
@@ -29,7 +27,7 @@ def training_scores(task: Task, rows: Sequence[Row]) -> list[dict[str, object]]:
     scores: list[dict[str, object]] = []
     for (name, number), episode in sorted(episodes.items()):
         if late := [row for row in episode[len(episode) // 2 :] if could_choose_best(task, row)]:
-            correct = sum(row.get("choice") == row["best"] for row in late)
+            correct = sum(map(chose_best, late))
             chance = np.mean([1 / len(offered(task, row)) for row in late])
             followed = bool(correct / len(late) > chance + _CLEARLY_ABOVE_CHANCE)
             scores.append(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from experiment.admin.payment import paid
-from experiment.rows import Row, main_trials, rows_of, trial_key, trials_passed
+from experiment.rows import Row, chose_best, main_trials, rows_of, trial_key, trials_passed
 from schedules.criterion import stages_of
 from schedules.generators.order import segments_of
 from schedules.spec.phases import Segment
@@ -75,7 +75,7 @@ class Course:
         cells: Row = {}
         if stage := next((stage for stage in self._stages if stage.first < trial <= stage.end), None):
             is_best = np.zeros(len(self._main), bool)
-            is_best[[row["trial"] - 1 for row in played if row.get("choice") == row["best"]]] = True
+            is_best[[row["trial"] - 1 for row in played if chose_best(row)]] = True
             end, was_met = stage.judge(is_best)
             if end == trial:
                 cells["met"] = stage.verdict(bool(was_met))

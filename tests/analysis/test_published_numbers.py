@@ -12,7 +12,7 @@ from analysis.behaviour.curves import PEOPLE, Curves, thin_levels
 from analysis.behaviour.lags import lag_weights
 from analysis.behaviour.quality import quality_table
 from analysis.comparison.learning import blind_bics
-from analysis.comparison.statistics import mean_test, unpaired_p_value, wilson_interval
+from analysis.comparison.statistics import mean_test, paired_t_test, unpaired_t_test, wilson_interval
 from analysis.comparison.verdict import judge
 from analysis.data.readers.hints import Hints
 from analysis.data.readers.load import dataset_from_frame
@@ -139,4 +139,13 @@ def test_neigs_predicted_and_fictive_rewards():
 
 def test_the_quick_unpaired_test_is_students():
     one, other = np.array([1.0, 2, 4]), np.array([3.0, 5, 6, 9])
-    assert unpaired_p_value(one, other) == pytest.approx(stats.ttest_ind(one, other).pvalue)
+    assert unpaired_t_test(one, other).p == pytest.approx(stats.ttest_ind(one, other).pvalue)
+
+
+def test_the_quick_paired_test_is_students_and_leaves_gaps_out():
+    differences = np.random.default_rng(0).normal(0.4, 1, (12, 3))
+    differences[:4, 1] = np.nan
+    ours = paired_t_test(differences)
+    theirs = stats.ttest_1samp(differences, 0, nan_policy="omit")
+    assert ours.p == pytest.approx(theirs.pvalue)
+    assert np.array(ours.interval) == pytest.approx(np.array(theirs.confidence_interval()))

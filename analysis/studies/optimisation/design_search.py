@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from analysis.comparison.statistics import paired_t_test
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.workers import Workers
 from analysis.studies.change_power import SIZES, change_power_table
@@ -58,10 +59,8 @@ class Optimum:
     @property
     def separates_better(self) -> bool:
         """Beyond the simulation's error, every pair lies above the original's weakest."""
-        tests = stats.ttest_1samp(
-            self.assessments[1].separations - self.assessments[0].weakest, 0, 1, alternative="greater"
-        )
-        return bool((tests.pvalue < 0.025).all())
+        gains = self.assessments[1].separations - self.assessments[0].weakest  # (pair, player)
+        return bool((paired_t_test(gains.T).direction > 0).all())
 
     @property
     def is_better(self) -> bool:

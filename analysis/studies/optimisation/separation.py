@@ -10,7 +10,7 @@ import numpy as np
 from scipy import stats
 from scipy.special import rel_entr
 
-from analysis.behaviour.episodes import NONE, best_on_offer
+from analysis.behaviour.episodes import accuracy, best_on_offer
 from analysis.comparison.finding import join
 from analysis.data.dataset import Dataset
 from analysis.data.trials import Trials
@@ -206,12 +206,11 @@ def _fit(model: Candidate, player: Player, seed: int, is_hasty: bool = False) ->
 def _accuracies(cohorts: Sequence[Sequence[Player]], blank: Dataset) -> Floats:
     schedules = list(best_on_offer(blank).values())
     return np.array(
-        [[_accuracy(p.trials, best) for p, best in zip(cohort, cycle(schedules))] for cohort in cohorts]
+        [[_percent_best(p.trials, best) for p, best in zip(cohort, cycle(schedules))] for cohort in cohorts]
     )
 
 
-def _accuracy(trials: Trials, best: Ints) -> float:
-    if trials.played is not None:
-        best = best[trials.played]
-    judged = trials.scored & (best != NONE)
-    return 100 * float((trials.choices == best)[judged].sum() / max(judged.sum(), 1))
+def _percent_best(trials: Trials, best: Ints) -> float:
+    """A player's accuracy in percent, or 0 if no trial has a best option. `best` is that of the whole schedule."""
+    reached = best if trials.played is None else best[trials.played]
+    return 100 * float(np.nan_to_num(accuracy(trials, reached)))

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from analysis.conditional_logit import fit_conditional_logit
 from analysis.data.dataset import Dataset
 from analysis.data.readers.hints import AdvisedError
 from analysis.data.readers.validation.unused import codes_of
@@ -37,7 +38,7 @@ _LEARNING_RATES = np.array([0.15, 0.6])  # any rate between them is near a mixtu
 _FADING_RATES = np.array([0.3, 1.0])  # of values that fade when unchosen; at 1, this is win-stay, lose-shift
 _HABIT_RATES = np.array([0.2, 1.0])
 _RIDGE = 0.01  # keeps a weight finite where it predicts every choice
-_NEWTON_STEPS = 25
+_TOLERANCE = 0.05  # nats
 
 
 class Split(NamedTuple):
@@ -165,32 +166,15 @@ class _Choices:
 
     def _log_likelihood(self, *predictors: Floats) -> float:
         """Of a softmax over these, each with shape (predictor, option, trial), at its best weights."""
-        x = np.concatenate(predictors)[..., self._is_scored]
-        offered = self._offered[self._is_scored].T
-        chosen = self._is_chosen[self._is_scored].T
-        x = x - (x * chosen).sum(axis=1, keepdims=True)  # so that the choice has a utility of 0
-        flat = x.reshape(len(x), -1)
-
-        def fit_at(weights: Floats) -> tuple[float, Floats]:
-            odds = np.exp((weights @ flat).clip(max=50)).reshape(offered.shape) * offered
-            totals = odds.sum(axis=0)
-            return float(-np.log(totals).sum() - _RIDGE * weights @ weights / 2), odds / totals
-
-        weights = np.zeros(len(x))
-        best, chances = fit_at(weights)
-        for _ in range(_NEWTON_STEPS):
-            weighted = x * chances
-            means = weighted.sum(axis=1)
-            slope = -means.sum(axis=1) - _RIDGE * weights
-            curvature = weighted.reshape(flat.shape) @ flat.T - means @ means.T + _RIDGE * np.eye(len(x))
-            step = np.linalg.solve(curvature, slope)
-            if step @ slope < 0.1:
-                break
-            while (found := fit_at(weights + step))[0] < best:
-                step /= 2
-            weights += step
-            best, chances = found
-        return best
+        scored = self._is_scored
+        found = fit_conditional_logit(
+            np.concatenate(predictors)[..., scored],
+            self._offered[scored].T,
+            self._is_chosen[scored].T.astype(float),
+            precision=_RIDGE,
+            tolerance=_TOLERANCE,
+        )
+        return float(found.log_posterior)
 
 
 def _delta_rule(games: Ints, is_updated: Bools, targets: Floats, rates: Floats) -> Floats:
