@@ -8,15 +8,15 @@ from pathlib import Path
 def claim(*names: str) -> None:
     """Make these names mean our packages, unless the user's module of that name is in use already."""
     for name in names:
-        ours = Path(__file__).resolve().parents[1] / name / "__init__.py"
-        found = find_spec(name)
-        if found and found.origin and Path(found.origin).resolve() == ours:
+        our_file = Path(__file__).resolve().parents[1] / name / "__init__.py"
+        importable = find_spec(name)
+        if importable and importable.origin and Path(importable.origin).resolve() == our_file:
             continue
-        if found and name in sys.modules:
+        if importable and name in sys.modules:
             raise ImportError(
-                f"{found.origin or name} was imported as '{name}', which is one of neig's own packages. "
+                f"{importable.origin or name} was imported as '{name}', which is one of neig's own packages. "
                 f"Run it as a script, or rename it, as in my_{name}.py."
             )
-        if (spec := spec_from_file_location(name, ours)) and spec.loader:
+        if (spec := spec_from_file_location(name, our_file)) and spec.loader:
             sys.modules[name] = module_from_spec(spec)
             spec.loader.exec_module(sys.modules[name])

@@ -5,10 +5,10 @@ calling, with `called_from`.
 """
 
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 # A tuple is an interval, and a list holds several values for one key.
 Value = str | float | tuple[str, str] | list[str]
@@ -38,17 +38,17 @@ class Caller:
     name
         Its name, such as "fit".
     takes
-        The options of every command, or the keywords of every function, by its name.
+        Gives the options of every command, or the keywords of every function, by its name.
     """
 
     is_python: bool = False
     name: str = ""
-    takes: Mapping[str, Collection[str]] = field(default_factory=dict)
+    takes: Callable[[], Mapping[str, Collection[str]]] = dict
 
     def place_for(self, keyword: str) -> str:
         """Words that say which other command or function takes this argument; none if the caller does."""
         spelling = keyword if self.is_python else option_name(keyword)
-        takers = [name for name, arguments in self.takes.items() if spelling in arguments]
+        takers = [name for name, arguments in self.takes().items() if spelling in arguments]
         if not takers or self.name in takers:
             return ""
         return f" (in neig.{takers[0]})" if self.is_python else f" (in neig {takers[0]})"
@@ -67,6 +67,11 @@ def called_from(caller: Caller) -> Iterator[None]:
         _caller.reset(token)
 
 
+def current_caller() -> Caller:
+    """Who is calling, to tell another process that works for them."""
+    return _caller.get() or Caller()
+
+
 def argument(keyword: str = "", /, **settings: Setting) -> str:
     """The name of an argument, or some arguments with their values, as the user would type them.
 
@@ -75,7 +80,7 @@ def argument(keyword: str = "", /, **settings: Setting) -> str:
     `argument("columns")` gives --column, or `columns` in Python.
     `argument(columns={"set": "pair"})` gives --column set=pair, or columns={"set": "pair"} in Python.
     """
-    caller = _caller.get() or Caller()
+    caller = current_caller()
     if keyword:
         text = f"`{keyword}`" if caller.is_python else option_name(keyword)
     elif caller.is_python:

@@ -1,5 +1,6 @@
 """Where work runs: in this process, on this computer's cores, or on a Dask cluster."""
 
+import pickle
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,28 +9,31 @@ from functools import cache
 from importlib import import_module
 from typing import Any, Self, TypeVar
 
+import cloudpickle
 import joblib
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from threadpoolctl import ThreadpoolController
 
-from neig_common.arguments import argument
+from neig_common.arguments import argument, called_from, current_caller
 from neig_common.errors import NeigError
 
 Result = TypeVar("Result")
 
 
 class _Job:
-    """Opaque to Dask, which would otherwise look inside tuples and dataclasses for work of its own."""
+    """One call to make, in whichever process, and its position among the others."""
 
     def __init__(self, position: int, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
         self.position = position
         self.function = function
         self.arguments = arguments
+        self.caller = current_caller()
 
     def run(self) -> tuple[int, Any]:
+        """Make the call, and return the job's position and its result."""
         # Threads only slow our small matrices down, and their number could change the last digits.
-        with _thread_pools().limit(limits=1):
+        with _thread_pools().limit(limits=1), called_from(self.caller):
             return self.position, self.function(*self.arguments)
 
 
@@ -40,22 +44,33 @@ def _thread_pools() -> ThreadpoolController:
 
 @dataclass(frozen=True)
 class Workers:
-    """Each job seeds itself, so results never depend on where it ran or when."""
+    """Runs many calls of one function side by side. Each call seeds itself, so results never depend on where it ran.
 
-    jobs: int | None = None  # all cores
+    Attributes
+    ----------
+    jobs
+        How many processes to use on this computer; by default one for each core.
+    scheduler
+        The address of a Dask cluster to use instead.
+    progress
+        Whether to show a progress bar.
+    """
+
+    jobs: int | None = None
     scheduler: str | None = None
     progress: bool = False
 
     def map(
         self, function: Callable[..., Result], arguments: Sequence[tuple[Any, ...]], label: str
     ) -> list[Result]:
+        """Call the function with each tuple of arguments, and return the results in order. `label` heads the bar."""
         results = dict(self.as_completed(function, arguments, label))
         return [results[i] for i in range(len(arguments))]
 
     def as_completed(
         self, function: Callable[..., Result], arguments: Sequence[tuple[Any, ...]], label: str
     ) -> Iterator[tuple[int, Result]]:
-        """Each job's position and result, as soon as it is known."""
+        """Call the function with each tuple of arguments, and yield each call's position and result once it ends."""
         if not arguments:
             return
         jobs = [_Job(position, function, args) for position, args in enumerate(arguments)]
@@ -109,7 +124,14 @@ class Workers:
             client = distributed.Client(self.scheduler, timeout=10, set_as_default=False)
         except (OSError, ValueError):
             raise NeigError(f"No Dask scheduler answers at {self.scheduler}. Check the address.") from None
+
+        # A worker started with `python -m` would take a user's own analysis.py for this package, unless it imports
+        # neig first. So jobs travel as bytes, and this function, being a local one, travels as code.
+        def unpack_and_run(packed: bytes) -> Any:
+            import_module("neig")
+            return pickle.loads(packed).run()
+
         with client:
-            finished = distributed.as_completed(client.map(_Job.run, jobs, pure=False), loop=client.loop)
-            for future in finished:
+            futures = client.map(unpack_and_run, [cloudpickle.dumps(job) for job in jobs], pure=False)
+            for future in distributed.as_completed(futures, loop=client.loop):
                 yield future.result()

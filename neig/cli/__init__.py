@@ -9,6 +9,7 @@ import typer
 
 from neig.cli import demo, fitting, managing, optimising, planning, running, studies
 from neig.packages import claim
+from neig_common.arguments import Caller, called_from
 from neig_common.errors import NeigError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -28,9 +29,21 @@ def _overview(context: typer.Context, version: Annotated[bool, typer.Option("--v
     """Run bandit tasks with graded rewards, and fit and compare models of learning."""
     if context.invoked_subcommand is None:
         print(f"neig {metadata.version('neig')}" if version else context.get_help())
+    else:
+        context.with_resource(called_from(Caller(name=context.invoked_subcommand, takes=_options)))
+
+
+def _options() -> dict[str, list[str]]:
+    """Each command's options, with those of `fit` first: advice that another cannot take is mostly meant for it."""
+    commands = typer.main.get_group(app).commands
+    return {
+        name: [option for parameter in commands[name].params for option in parameter.opts]
+        for name in ("fit", *commands)
+    }
 
 
 def main() -> None:
+    """Run the command. A mistake of the user's ends it with one message, and no traceback."""
     claim("experiment", "instructions", "stimuli")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -1,16 +1,20 @@
 """Commands that take trials in."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from neig.cli import options as opt
-from neig.cli.options import assignments, listed, note
+from neig.cli.options import study_of
+from neig.cli.parsing import listed
+from neig.cli.printing import note, put_table
 from neig.cli.reading import read_data, reads_trials
 
 if TYPE_CHECKING:
     from analysis.data.readers.hints import Hints
+    from analysis.engine.parameters import Parameter
     from analysis.pipeline import Results
 
 
@@ -18,22 +22,35 @@ def models(
     task: opt.TaskName = "continuous", models: opt.ModelFiles = None, response: opt.Response = None
 ) -> None:
     """List the models, with their parameters on a task."""
+    study = study_of(locals())
     from analysis.models.built_in import BUILT_IN
     from analysis.models.selection import select_models
     from analysis.studies.simulation import task_design
     from schedules.files.task_file import load_task
 
-    found = opt.responding(response, None, None).find_response()
-    selection = select_models(task_design(load_task(task)), listed(models), response=found)
+    design = task_design(load_task(task))
+    selection = select_models(design, study.requested_models, response=study.responding.find_response())
     for candidate in selection.candidates:
         space = candidate.learner.space
         print(f"{candidate.name}: {candidate.learner.model.description}")
-        for p in (p for p in space.parameters if p.name in space.names):
-            searched = f"{p.low:g} to {p.high:g}{', log scale' if p.log else ''}"
-            typical = "typically {:.3g} to {:.3g}".format(*p.typical or (p.low, p.high))
-            print(f"    {p.name:20}{searched:28}{typical if p.fixed is None else f'fixed at {p.fixed:g}'}")
+        for parameter in space.parameters:
+            if parameter.name in space.names:
+                print(_parameter_line(parameter))
     for name, reason in selection.left_out.items():
         print(f"{name}: {BUILT_IN[name].description}\n    Not fitted by default here: {reason}.")
+
+
+def _parameter_line(parameter: "Parameter") -> str:
+    """Its name, the range searched, and its fixed value or typical range."""
+    searched = f"{parameter.low:g} to {parameter.high:g}"
+    if parameter.log:
+        searched += ", log scale"
+    if parameter.fixed is None:
+        low, high = parameter.typical or (parameter.low, parameter.high)
+        usual = f"typically {low:.3g} to {high:.3g}"
+    else:
+        usual = f"fixed at {parameter.fixed:g}"
+    return f"    {parameter.name:20}{searched:28}{usual}"
 
 
 @reads_trials
@@ -41,42 +58,25 @@ def fit(
     paths: opt.Paths,
     out: opt.Out,
     models: opt.Models = None,
-    set_: opt.Set = None,
+    parameters: opt.Parameters = None,
     response: opt.Response = None,
     deadline: opt.Deadline = None,
-    bias: opt.Bias = None,
-    prior: Annotated[
-        list[str] | None,
-        Option(metavar="NAME=FAMILY(…)", help="Maximise the posterior, as with 'beta=gamma(1.2, 500)'."),
-    ] = None,
+    biases: opt.Biases = None,
+    priors: opt.Priors = None,
     criterion: opt.Criterion = "evidence",
     vary: opt.Vary = None,
     people: opt.People = None,
-    covariate: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Does it change the parameters?")
-    ] = None,
-    contrast: Annotated[list[str] | None, Option(metavar="A-B", help="Do two parameters differ?")] = None,
-    hierarchical: Annotated[
-        bool, Option("--hierarchical", help="Also fit every model's population.")
-    ] = False,
-    method: Annotated[
-        Literal["search", "slice"], Option(help="slice is the thesis's, and far slower.")
-    ] = "search",
-    samples: Annotated[int, Option(min=100, max=1_000_000, help="In each slice chain.")] = 30_000,
-    exclude: Annotated[
-        list[str] | None, Option(metavar="ID[,ID]", help="Leave these out of the conclusions.")
-    ] = None,
-    exclude_if: Annotated[
-        list[str] | None, Option(metavar="RULE", help='Likewise, as in "accuracy<0.55".')
-    ] = None,
-    replays: Annotated[int, Option(min=1, max=10_000, help="Of each schedule; the thesis used 1.")] = 100,
-    holdout: Annotated[
-        bool, Option("--holdout", help="Also score each model on later, unfitted trials.")
-    ] = False,
-    holdout_share: Annotated[float | None, Option(min=0.01, max=0.9, help="[default: 0.25]")] = None,
-    sensitivity: Annotated[
-        bool, Option("--sensitivity", help="Also refit with other prior_weight and spread.")
-    ] = False,
+    covariates: opt.Covariates = None,
+    contrasts: opt.Contrasts = None,
+    hierarchical: opt.Hierarchical = False,
+    method: opt.Method = "search",
+    samples: opt.Samples = 30_000,
+    exclude: opt.Exclude = None,
+    exclude_if: opt.ExcludeIf = None,
+    replays: opt.Replays = 100,
+    holdout: opt.Holdout = False,
+    holdout_share: opt.HoldoutShare = None,
+    sensitivity: opt.Sensitivity = False,
     report: Annotated[bool, Option(help="Write report.html.")] = True,
     seed: opt.Seed = 0,
     jobs: opt.Jobs = None,
@@ -85,54 +85,34 @@ def fit(
     hints: "Hints",
 ) -> None:
     """Fit and compare models, and write a report."""
-    from analysis.fitting.cohort import Fitter
-    from analysis.fitting.fit import FitSettings
-    from analysis.fitting.workers import Workers
-    from analysis.models.selection import select_for
-    from analysis.pipeline import Plan, Results
+    study = study_of(locals())
+    from neig.procedures.fitting import analyse
 
-    varied = assignments("--vary", vary)
-    covariates = opt.all_listed(covariate)
-    responding = opt.responding(response, deadline, bias)
-    dataset = read_data(paths, hints, [*varied.values(), *responding.biases], people).asking_for(covariates)
-    dataset, selection = select_for(
-        dataset, listed(models), assignments("--set", set_), varied, responding, assignments("--prior", prior)
-    )
-    names = [
-        n for text in exclude or () for n in ([text] if text in dataset.participants else listed(text) or ())
-    ]
-    share = holdout_share or (0.25 if holdout else None)
-    plan = Plan(
-        names,
-        exclude_if or (),
-        replays,
-        share,
-        hierarchical,
-        sensitivity,
-        criterion,
-        covariates,
-        contrast or (),
-    )
-    fitter = Fitter(FitSettings(method, seed, samples), Workers(jobs, scheduler, progress=True), out)
-    results = Results(dataset, selection.with_fair_start(), fitter, plan)
-    conclude(results, out, report, [*paths, *filter(None, [people])])
+    dataset = read_data(paths, hints, study, study.responding)
+    excluded = []
+    for text in exclude or ():
+        # An ID may itself hold a comma.
+        excluded += [text] if text in dataset.participants else listed(text) or []
+    study = replace(study, exclude=excluded, holdout=holdout_share or holdout)
+    conclude(analyse(study, dataset), out, report, [*paths, *study.input_files])
 
 
 def conclude(results: "Results", out: Path, report: bool, inputs: list[Path], command: str = "fit") -> None:
+    """Work the results out, write them to `out`, and print the finding. No result may replace one of the `inputs`."""
     from analysis.report.fit_report import write_results
     from analysis.report.sections.effects import effect_sentences
+    from neig.procedures.fitting import unfitted_notes
 
     left_out = results.selection.left_out
     for reason in dict.fromkeys(left_out.values()):
-        note(
-            f"Not fitted, since {reason}: {', '.join(name for name in left_out if left_out[name] == reason)}."
-        )
+        names = [name for name in left_out if left_out[name] == reason]
+        note(f"Not fitted, since {reason}: {', '.join(names)}.")
     for sentence in results.dataset.lacking_levels():
         note(sentence)
     page = write_results(results, out, report, inputs, command)
+    for sentence in unfitted_notes(results):
+        note(sentence)
     fitted = results.fitted
-    for participant, reason in fitted.unusable.items():
-        note(f"Participant '{participant}' is not fitted: {reason}.")
     if fitted.n_reused:
         note(f"Reused {fitted.n_reused} finished fits.")
     if n_doubtful := fitted.table["runs_disagree"].sum():
@@ -151,7 +131,7 @@ def score(
     models: opt.ModelFiles = None,
     response: opt.Response = None,
     deadline: opt.Deadline = None,
-    bias: opt.Bias = None,
+    biases: opt.Biases = None,
     vary: opt.Vary = None,
     people: opt.People = None,
     out: opt.TableOut = None,
@@ -159,15 +139,16 @@ def score(
     hints: "Hints",
 ) -> None:
     """Print log-likelihoods at given parameters, as CSV."""
+    study = study_of(locals())
     from analysis.fitting import estimates
     from neig_common.table_reader import read_table
 
-    varied = assignments("--vary", vary)
-    responding = opt.responding(response, deadline, bias)
     table = read_table(params, estimates.LANDMARKS)
-    dataset = read_data(paths, hints, [*varied.values(), *responding.completed_by(table).biases], people)
-    found = estimates.estimates_for(dataset, table, listed(models), varied, responding)
-    opt.put_table(estimates.score(*found), out)
+    dataset = read_data(paths, hints, study, study.responding.completed_by(table))
+    dataset, rows = estimates.estimates_for(
+        dataset, table, study.requested_models, study.vary, study.responding
+    )
+    put_table(estimates.score(dataset, rows), out)
 
 
 @reads_trials
@@ -179,7 +160,7 @@ def trialwise(
     ] = None,
     response: opt.Response = None,
     deadline: opt.Deadline = None,
-    bias: opt.Bias = None,
+    biases: opt.Biases = None,
     vary: opt.Vary = None,
     people: opt.People = None,
     out: opt.TableOut = None,
@@ -187,23 +168,23 @@ def trialwise(
     hints: "Hints",
 ) -> None:
     """Print models' variables on every trial, with onsets, as CSV."""
+    study = study_of(locals())
     from analysis.fitting.estimates import LANDMARKS, estimates_for
     from analysis.fitting.trialwise import trialwise_table
     from analysis.models.selection import find_models
     from neig_common.table_reader import read_table
 
-    varied = assignments("--vary", vary)
-    responding = opt.responding(response, deadline, bias)
     table = read_table(params, LANDMARKS)
-    dataset = read_data(paths, hints, [*varied.values(), *responding.completed_by(table).biases], people)
-    # A variant is known by the table that holds it.
+    dataset = read_data(paths, hints, study, study.responding.completed_by(table))
     names = listed(models) or []
-    fitted = set(table.words("model"))
-    others = [name for name in names if name not in fitted]
+    # A variant is known by the table that holds it. Whatever else is asked for is a file, whose models have names.
+    in_the_table = set(table.words("model"))
+    files = [name for name in names if name not in in_the_table]
+    if files:
+        names += [candidate.name for candidate in find_models(dataset.design, files).candidates]
     if names:
-        names += [c.name for c in find_models(dataset.design, others).candidates] if others else []
         table = table.rows(table.words("model").isin(names))
-    opt.put_table(trialwise_table(*estimates_for(dataset, table, others, varied, responding)), out)
+    put_table(trialwise_table(*estimates_for(dataset, table, files, study.vary, study.responding)), out)
 
 
 @reads_trials
@@ -213,16 +194,16 @@ def export_bids(
     author: Annotated[list[str] | None, Option(help="For dataset_description.json; repeat for each.")] = None,
     license_: Annotated[str | None, Option("--license", help="Such as CC0.")] = None,
     deadline: opt.Deadline = None,
-    bias: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Keep the columns of this bias too.")
+    biases: Annotated[
+        list[str] | None, Option("--bias", metavar="NAME", help="Keep the columns of this bias too.")
     ] = None,
     *,
     hints: "Hints",
 ) -> None:
     """Write a behavioural BIDS data set."""
+    study = study_of(locals())
     from analysis.data import bids
 
-    responding = opt.responding(None, deadline, bias)
-    dataset = responding.applied_to(read_data(paths, hints, responding.biases))
+    dataset = study.responding.applied_to(read_data(paths, hints, study, study.responding))
     bids.export_bids(dataset, out, author or [], license_)
     print(f"Wrote {len(dataset.participants)} {dataset.noun}s to {out}.")

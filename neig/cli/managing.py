@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from neig.cli.options import TableOut, note, put_table
+from neig.cli.options import TableOut
+from neig.cli.printing import note, put_table
 from neig_common.errors import NeigError, plural
 
 if TYPE_CHECKING:
@@ -37,8 +38,9 @@ def status(
     elif summaries:
         print(pd.DataFrame(map(describe, summaries)).fillna("-").to_string(index=False))
         amounts = defaultdict(list)
-        for summary in (summary for summary in summaries if summary.state != "voided"):
-            amounts[summary.source, summary.currency].append(summary.amount_due)
+        for summary in summaries:
+            if summary.state != "voided":
+                amounts[summary.source, summary.currency].append(summary.amount_due)
         for (source, currency), due in amounts.items():
             print(
                 f"Total due ({source}): {sum(due):.2f} {currency} for {len(due)} {plural(len(due), 'session')}"
@@ -70,7 +72,7 @@ def withdraw(
         print(f"'{participant}' is back in the study.")
         _report_files(changes, "Unmarked")
         return
-    summaries = folder_status(data)[0]
+    summaries, _ = folder_status(data)
     if erase and not yes:
         _confirm_erasure(participant, data)
     changes = withdrawal.withdraw(participant, data, erase)
@@ -118,6 +120,7 @@ def void(
 
 
 def describe(summary: "Summary") -> dict[str, object]:
+    """A session's summary as the experimenter reads it, by heading."""
     timed = not math.isnan(summary.onset_error_median_ms)
     described: dict[str, object] = {
         "Participant": summary.participant,
@@ -143,7 +146,7 @@ def describe(summary: "Summary") -> dict[str, object]:
 
 
 def _csv_row(summary: "Summary") -> dict[str, object]:
-    """With a column for each of the dialog's answers."""
+    """A session's summary as plain values, with a column for each of the dialog's answers."""
     row = asdict(summary)
     for name, answer in row.pop("answers").items():
         row[f"dialog_{name}" if name in row else name] = answer
@@ -175,6 +178,7 @@ def _confirm_erasure(participant: str, data: Path) -> None:
 
 
 def _report_results(participant: str, data: Path) -> None:
+    """Name the results nearby that still list this participant."""
     from experiment.admin.withdrawal import results_holding
 
     for path in results_holding(participant, data):
@@ -187,6 +191,7 @@ def _report_results(participant: str, data: Path) -> None:
 
 
 def _report_files(changes: "Changes", verb: str) -> None:
+    """Say what was done to each file, and fail if any could not be reached."""
     for path in changes.files:
         print(f"{verb} {path}")
     for problem in changes.problems:

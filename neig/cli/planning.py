@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from neig.cli.options import Seed, TaskName, note
+from neig.cli.options import Seed, TaskName
+from neig.cli.printing import note
 from neig_common.errors import NeigError
 from neig_common.files import write_atomically, write_new
 
@@ -34,17 +35,17 @@ def task(
 
     loaded = load_task(name)
     path = task_path(name)
-    is_own = loaded.generator == "own"
-    example = (
-        pd.DataFrame(columns=schedule_columns(loaded.symbols)) if is_own else generate_schedule(loaded, 0)
-    )
+    if loaded.generator == "own":
+        example = pd.DataFrame(columns=schedule_columns(loaded.symbols))
+    else:
+        example = generate_schedule(loaded, seed=0)
     load_look(loaded, path.parent, monitor=None)
     load_sounds(loaded.sounds, path.parent)
     for key, text in loaded.texts.items():
         if unknown := sorted(text.keys() - {ANY_LANGUAGE, *languages(loaded)}):
             raise NeigError(f"{key}.{unknown[0]}: the task has no instructions in that language.")
-    given = {language for text in loaded.texts.values() for language in text}
-    for language in dict.fromkeys([*loaded.instructions, *sorted(given - {ANY_LANGUAGE} or {"en"})]):
+    text_languages = {language for text in loaded.texts.values() for language in text} - {ANY_LANGUAGE}
+    for language in dict.fromkeys([*loaded.instructions, *sorted(text_languages or {"en"})]):
         load_script(loaded, example, language, path.parent)
     known = loaded.known_distributions
     decimals = 1 if loaded.rewards.span >= 5 else 2
@@ -122,9 +123,10 @@ def schedule(
         raise NeigError("Give --out FILE.csv for one schedule, or --participants N --out DIR for a cohort.")
     cohort = list(draw_cohort(loaded, participants, seed)) if participants else []
     is_built_in = task in BUILT_IN  # what a seed draws for one of these never changes
-    drawn = {out / one.file: one.schedule for one in cohort} or {
-        out: generate_schedule(loaded, seed, session, keep_best=is_built_in)
-    }
+    if cohort:
+        drawn = {out / assignment.file: assignment.schedule for assignment in cohort}
+    else:
+        drawn = {out: generate_schedule(loaded, seed, session, keep_best=is_built_in)}
     for path in drawn:
         if path.with_suffix(".png").exists() and not path.exists():
             raise NeigError(f"{path.with_suffix('.png')} exists already. Choose another --out, or remove it.")
@@ -150,6 +152,7 @@ def schedule(
 
 
 def print_checks(path: Path | str, checks: "list[Check]", in_full: bool = True) -> None:
+    """Print how many of a schedule's controls are met, and then each control, or just those that are not."""
     print(f"{path}: {sum(check.passed for check in checks)} of {len(checks)} controls met")
     for check in checks:
         if in_full or not check.passed:

@@ -1,7 +1,7 @@
 """The options that say how to read a table of trials, which several commands share."""
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
-from neig.cli.options import all_listed, assignments, listed, note
+from neig.cli.parsing import all_listed, assignments, listed, values_by_name
+from neig.cli.printing import note
 from neig_common.errors import NeigError
 
 if TYPE_CHECKING:
     from analysis.data.dataset import Dataset
     from analysis.data.readers.hints import Hints
+    from analysis.models.responding import Responding
+    from neig.study import Study
 
 
 def _hints(
@@ -44,62 +47,55 @@ def _hints(
         list[str] | None, Option(metavar="COLUMN", help="It plays no role, whatever its name.")
     ] = None,
 ) -> "Hints":
+    """What these options say of a table."""
     from analysis.data.readers.hints import Hints
 
-    ignored = all_listed(ignore)
-    columns = assignments("--column", column)
     return Hints(
-        task,
-        rewards,
-        listed(options),
-        columns,
-        listed(positions) or (),
-        shown,
-        miss or (),
-        _values_by_column("--where", where),
-        tuple(ignored),
-        opens=_values_by_column("--opens", opens),
+        task=task,
+        rewards=rewards,
+        options=listed(options),
+        columns=assignments("--column", column),
+        positions=listed(positions) or (),
+        shown=shown,
+        miss=miss or (),
+        where=values_by_name("--where", where),
+        opens=values_by_name("--opens", opens),
+        ignore=tuple(all_listed(ignore)),
     )
 
 
-def _values_by_column(option: str, items: list[str] | None) -> dict[str, list[str]]:
-    values: dict[str, list[str]] = {}
-    for item in items or ():
-        ((name, value),) = assignments(option, [item]).items()
-        values.setdefault(name, []).append(value)
-    return values
-
-
 def reads_trials(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command these options in place of its keyword `hints`."""
+    """Give a command the options of `_hints` in place of its keyword `hints`."""
     shared = inspect.signature(_hints).parameters
-    own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "hints"]
+    its_own = [
+        parameter for name, parameter in inspect.signature(command).parameters.items() if name != "hints"
+    ]
 
     @wraps(command)
     def call(**arguments: Any) -> None:
         hints = _hints(**{name: arguments.pop(name) for name in shared})
         command(**arguments, hints=hints)
 
-    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *shared.values())]
+    parameters = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*its_own, *shared.values())
+    ]
     call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return call
 
 
-def read_data(
-    paths: list[Path], hints: "Hints", in_use: Collection[str] = (), people: Path | None = None
-) -> "Dataset":
-    """`in_use` names the columns that the command's other options use, and `people` is the file of --people."""
+def read_data(paths: list[Path], hints: "Hints", study: "Study", responding: "Responding") -> "Dataset":
+    """Read trials, add the study's `people`, and print what was understood.
+
+    A column that the study or the response uses is not reported as unused.
+    """
     from analysis.data.readers.load import load_dataset
-    from analysis.data.readers.people_file import ID_COLUMNS, with_people
     from analysis.data.readers.summary import summarise
-    from neig_common.table_reader import read_table
 
     if not paths:
         raise NeigError("Name the logs or tables to read.")
-    dataset = load_dataset(paths, replace(hints, in_use=list(in_use)))
-    if people:
-        dataset = with_people(dataset, read_table(people, ID_COLUMNS))
-    for message in (*dataset.notes, summarise(dataset, in_use)):
+    columns_in_use = [*(study.vary or {}).values(), *responding.biases]
+    dataset = study.with_people(load_dataset(paths, replace(hints, in_use=columns_in_use)))
+    for message in (*dataset.notes, summarise(dataset, columns_in_use)):
         note(message)
     return dataset

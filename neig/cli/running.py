@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Exit, Option
 
 from neig.cli.managing import describe
-from neig.cli.options import Set, assignments, note
+from neig.cli.options import Parameters
+from neig.cli.parsing import assignments
 from neig.cli.planning import print_checks
+from neig.cli.printing import note
 from neig_common.errors import NeigError
 from neig_common.files import scratch_folder
 
@@ -43,7 +45,7 @@ def run(
         int | None, Option(min=1, metavar="N", help="With --pilot: play only this many, from every part.")
     ] = None,
     autopilot: Annotated[str | None, Option(metavar="MODEL", help="Let a model play.")] = None,
-    set_: Set = None,
+    parameters: Parameters = None,
     speed: Annotated[
         float, Option(min=0.1, max=1000, help="Divides every duration; not for participants.")
     ] = 1.0,
@@ -63,34 +65,56 @@ def run(
 
     if speed != 1 and not (pilot or autopilot):
         note("With --speed the timing is not the task's, so this session is logged as a pilot.")
-    source: Literal["autopilot", "pilot", "person"] = (
-        "autopilot" if autopilot else "pilot" if pilot or speed != 1 else "person"
-    )
+    source: Literal["autopilot", "pilot", "person"] = "person"
+    if autopilot:
+        source = "autopilot"
+    elif pilot or speed != 1:
+        source = "pilot"
     details = assignments("--answer", answer)
     if group:
         details["group"] = group
     options = RunOptions(
-        participant or "", data, task, session, schedule, language, source, resume, backup, seed, details,
-        own_schedule, trials,
-    )  # fmt: skip
+        participant=participant or "",
+        folder=data,
+        task=task,
+        session=session,
+        schedule=schedule,
+        language=language,
+        source=source,
+        resume=resume,
+        backup=backup,
+        seed=seed,
+        details=details,
+        own_schedule=own_schedule,
+        trial_limit=trials,
+    )
     devices = DeviceOptions(windowed, screen, speed, keyboard, markers, trigger.lower() if trigger else None)
-    if not hold_session(
-        options, devices, autopilot, assignments("--set", set_), participant is None
-    ).info.finished:
+    stored = hold_session(
+        options, devices, autopilot, assignments("--set", parameters), ask=participant is None
+    )
+    if not stored.info.finished:
         raise Exit(1)
 
 
 def hold_session(
-    options: "RunOptions", devices: "DeviceOptions", autopilot: str | None, settings: dict[str, str],
+    options: "RunOptions",
+    devices: "DeviceOptions",
+    autopilot: str | None,
+    settings: dict[str, str],
     ask: bool = False,
-) -> "StoredSession":  # fmt: skip
-    """Run it, and print the experimenter's summary. With `ask`, a dialog says who the participant is."""
+) -> "StoredSession":
+    """Run a session, and print the experimenter's summary.
+
+    `autopilot` names any model that plays, and `settings` fixes its parameters. With `ask`, a dialog says who the
+    participant is.
+    """
     from experiment.admin.status import summarise
     from experiment.runner import run_session
     from experiment.setup.dialog import open_session_asking_if_needed, open_session_by_dialog
     from schedules.files.own_schedule import check_own_schedule
 
-    with (open_session_by_dialog if ask else open_session_asking_if_needed)(options) as stored:
+    open_session = open_session_by_dialog if ask else open_session_asking_if_needed
+    with open_session(options) as stored:
         info = stored.info
         for doubt in stored.doubts:
             note(doubt)
@@ -152,12 +176,11 @@ def check(
 
     if reason := why_no_window():
         raise NeigError(f"This computer is not fit to run participants: {reason}.")
-    options = [
-        "--screen",
-        str(screen),
-        *(["--windowed"] if windowed else []),
-        *(["--markers", markers] if markers else []),
-    ]
+    run_options = ["--screen", str(screen)]
+    if windowed:
+        run_options.append("--windowed")
+    if markers:
+        run_options += ["--markers", markers]
     check_writable(data)
     findings = []
     if task and (loaded := load_task(task)).sounds:
@@ -168,7 +191,7 @@ def check(
         if input_:
             findings.append(check_input(devices, folder, input_))
         note("Rehearsing a short session. Its window will close once, on purpose.")
-        findings += rehearse(options, folder)
+        findings += rehearse(run_options, folder)
     for finding in findings:
         print(f"{finding.grade.upper():8} {finding.what}: {finding.found}")
     grades = {finding.grade for finding in findings}
@@ -179,6 +202,7 @@ def check(
 
 
 def _script_autopilot(stored: "StoredSession", model: str, settings: dict[str, str]) -> list[str]:
+    """The model's choice on every trial of the session. Its parameters go into the session's record."""
     from analysis.studies.simulation import script_choices
 
     info = stored.info

@@ -1,0 +1,1 @@
+"""What `fit`, `recover`, `power` and `optimise` do with a `Study`, for the command and for Python alike."""
