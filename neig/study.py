@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import pandas as pd
 
@@ -32,7 +32,7 @@ OneModel = PathLike | Model
 Models = OneModel | Iterable[OneModel] | Mapping[str, OneModel] | None
 OneResponse = PathLike | CustomResponse | None
 Names = str | float | Iterable[str | float] | None
-TableSource = PathLike | pd.DataFrame | None
+TableSource: TypeAlias = PathLike | pd.DataFrame | None
 
 _DEFAULT_HOLDOUT_SHARE = 0.25
 

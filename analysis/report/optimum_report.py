@@ -31,21 +31,18 @@ def optimum_report(found: Optimum, subtitle: str) -> Document:
         "few were compared on more players. The figures here come from players and schedules that had no part in "
         "either step. Real people are seldom one model, so pilot the task before relying on it."
     )
-    lines = found.power.assign(
-        line=found.power["design"] + ", " + found.power["trials"].astype(str) + " trials"
-    )
-    design: list[Block] = [Sheet("design", _design_table(found.tasks), "The main trials of each design.")]
+    design: list[Block] = [Sheet("design", design_table(found.tasks), "The main trials of each design.")]
     if figure := _distributions_figure(found.tasks):
         design.append(
             Chart("distributions", figure, "The chance of each reward, and each distribution's mean.")
         )
     power: list[Block] = [
-        Chart("power", power_figure(lines), f"The chance to {_goal(found)}, with 95% intervals."),
+        Chart("power", power_figure(found.power), f"The chance to {_goal(found)}, with 95% intervals."),
         Sheet("power", found.power.set_index("design").reset_index(), "The same, in numbers.", folded=True),
     ]
     sections = [
         Section("Design", design),
-        Section("Separation", [Sheet("separation", _separation_table(found), separation)]),
+        Section("Separation", [Sheet("separation", separation_table(found), separation)]),
         Section("Power", power),
         Section("Method", [method]),
     ]
@@ -99,7 +96,7 @@ def _goal(found: Optimum) -> str:
     return "name the true model"
 
 
-def _separation_table(found: Optimum) -> pd.DataFrame:
+def separation_table(found: Optimum) -> pd.DataFrame:
     names = [candidate.name for candidate in found.aim.candidates]
     return pd.DataFrame(
         {
@@ -115,7 +112,7 @@ def _separation_table(found: Optimum) -> pd.DataFrame:
     )
 
 
-def _design_table(tasks: tuple[Task, Task]) -> pd.DataFrame:
+def design_table(tasks: tuple[Task, Task]) -> pd.DataFrame:
     table = pd.DataFrame(
         {
             "design": design,

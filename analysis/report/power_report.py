@@ -35,15 +35,18 @@ def power_report(table: pd.DataFrame, subtitle: str, aim: str | None = None) -> 
     caption = f"The chance that {success}. Bands are 95% intervals of the simulation's error."
     wrong = "finding the opposite change" if aim else "naming a rival"
     blocks: list[Block] = [
-        Chart("power", power_figure(table.assign(line=table["trials"].astype(str) + " trials")), caption),
+        Chart("power", power_figure(table), caption),
         Sheet("power", table, f"“Wrong” is the chance of {wrong} instead."),
     ]
     return Document("Power", subtitle, power_finding(table, aim), [Section("Power", blocks)])
 
 
 def power_figure(table: pd.DataFrame) -> Figure:
-    """A panel for each true model, and in it a curve for each value of the column `line`."""
-    by_model = table.groupby("true_model", sort=False)
+    """Power against participants: a panel for each true model, and a curve for each length and any `design`."""
+    labels = table["trials"].astype(str) + " trials"
+    if "design" in table:
+        labels = table["design"] + ", " + labels
+    by_model = table.assign(line=labels.to_numpy()).groupby("true_model", sort=False)
     figure, all_axes = panels(len(by_model), columns=2, share=True)
     for axes, (model, rows) in zip(all_axes, by_model, strict=True):
         for position, (name, line) in enumerate(rows.groupby("line", sort=False)):

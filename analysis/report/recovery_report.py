@@ -66,7 +66,9 @@ def recovery_report(recovery: Recovery, subtitle: str) -> Document:
     )
     parameters: list[Block] = [Sheet("parameter_recovery", recovery.parameters, caption)]
     for model, rows in recovery.estimates.groupby("model", sort=False):
-        parameters.append(Chart(f"recovery_{model}", _scatter(rows), f"{model}: estimated against true."))
+        parameters.append(
+            Chart(f"recovery_{model}", estimates_figure(rows), f"{model}: estimated against true.")
+        )
     parameters.append(Sheet("estimates", recovery.estimates, "Every true and estimated value.", shown=False))
     return Document(
         "Recovery",
@@ -85,17 +87,27 @@ def _by_model(parameters: pd.DataFrame) -> str:
 def _confusion(recovery: Recovery, criterion: Criterion, name: str) -> list[Block]:
     shares = recovery.confusion(criterion)
     best = _CRITERIA[criterion][1]
-    figure = new_figure(3 + 0.45 * shares.shape[1], 1.8 + 0.35 * len(shares))
-    draw_matrix(axes := figure.subplots(), shares, "Blues", 0, 1)
-    axes.set(xlabel=best[0].upper() + best[1:], ylabel="True model")
+    figure = confusion_figure(shares, best[0].upper() + best[1:])
     return [
         Chart(name, figure, f"The share of each model's players for whom each model has the {best}."),
         Sheet(name, shares.rename_axis("true_model").reset_index(), "The same numbers.", shown=False),
     ]
 
 
-def _scatter(estimates: pd.DataFrame) -> Figure:
-    groups = estimates.groupby("parameter", sort=False)
+def confusion_figure(shares: pd.DataFrame, label: str) -> Figure:
+    """A matrix of the share of each true model's players (rows) that each model claims. `label` names the columns."""
+    figure = new_figure(3 + 0.45 * shares.shape[1], 1.8 + 0.35 * len(shares))
+    axes = figure.subplots()
+    draw_matrix(axes, shares, "Blues", 0, 1)
+    axes.set(xlabel=label, ylabel="True model")
+    return figure
+
+
+def estimates_figure(estimates: pd.DataFrame) -> Figure:
+    labels = estimates["parameter"]
+    if estimates["model"].nunique() > 1:
+        labels = estimates["model"] + "\n" + labels
+    groups = estimates.groupby(labels, sort=False)
     figure, all_axes = panels(len(groups), columns=5, height=2.1)
     for axes, (name, rows) in zip(all_axes, groups, strict=True):
         ends = [rows["true"].min(), rows["true"].max()]

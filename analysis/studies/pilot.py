@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -13,21 +12,19 @@ from analysis.models.candidate import Candidate, describe_scale
 from analysis.models.responding import refuse_dropped_parts
 from neig_common.arguments import argument
 from neig_common.errors import NeigError
-from neig_common.table_reader import read_table
 from neig_common.tables import Table
 from schedules.spec.distributions import RewardScale
 
 
-def pilot_parameters(path: Path, candidate: Candidate, given: Collection[str]) -> list[dict[str, float]]:
+def pilot_parameters(table: Table, candidate: Candidate, given: Collection[str]) -> list[dict[str, float]]:
     """Each included person's free parameters, other than those `given` a range. Fixed ones belong to the design."""
-    table = read_table(path, LANDMARKS)
     space = candidate.learner.space
     table.require(LANDMARKS)
     table = table.rows(~is_excluded(table))
     fits = rows_of(table, candidate)
     if not (rows := parameter_rows(fits, candidate)):
         raise NeigError(
-            f"{path} has no fit of '{candidate.name}'. Name those that it has with {argument('models')}."
+            f"{table.origin} has no fit of '{candidate.name}'. Name those that it has with {argument('models')}."
         )
     # A diffusion's choices follow the softmax, so its estimates serve that too.
     serves = candidate.response == "softmax" and (fits.words("response") == "diffusion").all()
@@ -52,7 +49,8 @@ def pilot_parameters(path: Path, candidate: Candidate, given: Collection[str]) -
             continue
         key = f"{candidate.name}.{p.name}"
         raise NeigError(
-            f"{key} cannot carry over from {path}: {why}. Give it with {argument(ranges={key: ('LOW', 'HIGH')})}, "
+            f"{key} cannot carry over from {table.origin}: {why}. "
+            f"Give it with {argument(ranges={key: ('LOW', 'HIGH')})}, "
             "or simulate the pilot's own trials or task."
         )
     return people

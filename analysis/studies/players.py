@@ -15,7 +15,7 @@ from neig_common.arguments import argument
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError
 from neig_common.seeds import generator
-from neig_common.tables import column_name
+from neig_common.tables import Table, column_name
 
 Ranges = Mapping[str, tuple[float, float]]  # by "lapse" or "neig.lapse"
 
@@ -28,12 +28,12 @@ class PlayerSource:
     """
 
     ranges: Ranges = field(default_factory=dict)
-    fits: Path | None = None
+    fits: Table | None = None
     effects: Mapping[str, float] = field(default_factory=dict)
 
     def __str__(self) -> str:
         given = "".join(f", {name} {low:g} to {high:g}" for name, (low, high) in self.ranges.items())
-        return f"parameters from {self.fits.name if self.fits else 'typical ranges'}{given}"
+        return f"parameters from {Path(self.fits.origin).name if self.fits else 'typical ranges'}{given}"
 
     def check(self, candidates: Sequence[Candidate]) -> None:
         if unclear := [key for key in self.effects if not all(key.rpartition(":")[::2])]:

@@ -63,7 +63,9 @@ def write_cohort(
             f"{out} holds another simulated cohort. Choose another {argument('out')}, or remove it."
         )
     if len(logs) < len(assignments) or not (out / _TRUTH).exists() or (out / INCOMPLETE).exists():
-        with output_folder(out, "simulate", files, [source.fits] if source.fits else []) as folder:
+        with output_folder(
+            out, "simulate", files, [Path(source.fits.origin)] if source.fits else []
+        ) as folder:
             folder.publish(files)
     return candidate.name
 

@@ -8,6 +8,7 @@ from analysis.studies.change_power import _changed
 from analysis.studies.pilot import pilot_parameters
 from analysis.studies.power import Pool, naming_power, needed
 from neig_common.errors import NeigError
+from neig_common.table_reader import read_table
 from schedules.files.task_file import short_task
 from tests.support.cohorts import candidate, neig, simulated, succeed
 
@@ -202,7 +203,7 @@ def test_the_excluded_are_no_part_of_a_pilot(tmp_path):
         tmp_path,
     )
     rates = pd.read_csv(tmp_path / "fits.csv")["learning_rate"]
-    found = pilot_parameters(tmp_path / "fits.csv", candidate("nrl"), ())
+    found = pilot_parameters(read_table(tmp_path / "fits.csv", ["model"]), candidate("nrl"), ())
     assert [own["learning_rate"] for own in found] == pytest.approx(rates[[0, 2]].tolist())
 
 
