@@ -1,23 +1,28 @@
 """A real Dask cluster on the loopback interface."""
 
+import subprocess
+import sys
 import threading
 
 import distributed
 import psutil
 import pytest
 
+from analysis.engine.space import base_name
+from analysis.fitting.workers import Workers
 from tests.support.cohorts import EXAMPLES, succeed
 from tests.support.desktop import wait_for
+
+ON_LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": "127.0.0.1:0",
+    "scheduler_kwargs": {"dashboard": False},
+}
 
 
 @pytest.fixture(scope="module")
 def cluster():
-    local = {
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-        "scheduler_kwargs": {"dashboard": False},
-    }
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **local) as started:
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **ON_LOOPBACK) as started:
         yield started
 
 
@@ -56,3 +61,17 @@ def test_studies_equal_a_local_runs(cluster, tmp_path, command, table):
         (tmp_path / name / "tables" / f"{table}.csv").read_bytes() for name in ("local", "remote")
     )
     assert local == remote
+
+
+@pytest.mark.xdist_group("cluster")
+def test_a_labs_own_analysis_py_does_not_hide_ours_from_a_worker(tmp_path):
+    (tmp_path / "analysis.py").write_text("TITLE = 'Our analysis'\n")
+    with distributed.LocalCluster(n_workers=0, **ON_LOOPBACK) as empty:
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", empty.scheduler_address, "--no-nanny"]
+        command += ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as worker:
+            try:
+                workers = Workers(scheduler=empty.scheduler_address)
+                assert workers.map(base_name, [("beta[stable]",)], "") == ["beta"]
+            finally:
+                worker.kill()
