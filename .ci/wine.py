@@ -8,6 +8,7 @@ docs/development.md says what this does and does not show.
 
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -65,6 +66,16 @@ def prepare_wine() -> None:
         run("x86_64-w64-mingw32-ld", "--shared", "--entry", "0", "--output", library, exports)
 
 
+def run_piped(*command: object) -> int:
+    """Run a command and return its status. Under Wine 8, Python cannot start if its output goes to a file."""
+    arguments = [str(part) for part in command]
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(arguments, cwd=ROOT, **pipes) as process:
+        for line in process.stdout:
+            print(line.decode(errors="replace").rstrip(), flush=True)
+    return process.returncode
+
+
 def main() -> None:
     install_system_packages(f"{WINDOW_PACKAGES} {TEST_PACKAGES} wine wine64 binutils-mingw-w64-x86-64")
     install_python_packages("--all-extras")
@@ -72,7 +83,13 @@ def main() -> None:
     install_windows_python()
     prepare_wine()
     options = sys.argv[1:]
-    run("wine", PYTHON / "python.exe", "-m", "pytest", "--numprocesses", "auto", *options)
+    status = run_piped("wine", PYTHON / "python.exe", "-m", "pytest", "--numprocesses", "auto", *options)
+    if not options:
+        run("wineserver", "--wait")  # Wine keeps the screen that it started with, and the tests had none
+        status |= run_piped(
+            ROOT / ".venv" / "bin" / "python", ROOT / ".ci" / "wine_session.py", PYTHON / "python.exe"
+        )
+    sys.exit(status)
 
 
 if __name__ == "__main__":

@@ -47,7 +47,9 @@ def main() -> None:
         order = ["placebo", "drug"] if player % 2 else ["drug", "placebo"]
         for visit, treatment in enumerate(order, start=1):
             learning_rate = expit(logit(LEARNING_RATES[treatment]) + quickness + rng.normal(0, 0.2))
-            trials += [{"subject": subject, "visit": visit} | row for row in play_visit(learning_rate, beta, rng)]
+            trials += [
+                {"subject": subject, "visit": visit} | row for row in play_visit(learning_rate, beta, rng)
+            ]
             key.append({"participant": subject, "session": visit, "treatment": treatment})
     pd.DataFrame(trials).to_csv("simulated_trials.csv", sep=";", index=False)
     pd.DataFrame(key).to_csv("simulated_key.csv", index=False)

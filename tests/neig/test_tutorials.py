@@ -59,7 +59,11 @@ def test_your_own_model(tmp_path):
     assert numbers_after("Median coupling:", fit)[0] > 0.8
 
 
-@pytest.mark.parametrize("page", sorted(TUTORIALS.parents[1].glob("*.md")) + sorted(TUTORIALS.parent.rglob("*.md")), ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    sorted(TUTORIALS.parents[1].glob("*.md")) + sorted(TUTORIALS.parent.rglob("*.md")),
+    ids=lambda page: page.name,
+)
 def test_the_manuals_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)(?:#([^)\s]+))?", prose):
@@ -67,4 +71,6 @@ def test_the_manuals_links_lead_somewhere(page):
         assert target.exists(), path
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+            ]

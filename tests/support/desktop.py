@@ -24,7 +24,8 @@ def wait_for(condition, patience=PATIENCE):
 
 
 class Desktop:
-    def __init__(self, size="1024x768"):
+    def __init__(self, size="1024x768", neig=NEIG):
+        self.neig = neig
         command = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{size}x24", "-noreset", "-nolisten", "tcp"]
         self.server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
         self.display = f":{self.server.stdout.readline().strip()}"
@@ -45,9 +46,16 @@ class Desktop:
         return subprocess.run(command, env=self.env, check=True, capture_output=True, text=True).stdout
 
     def start(self, *arguments, prefix=()):
-        command = [*prefix, *NEIG, *map(str, arguments)]
+        command = [*prefix, *self.neig, *map(str, arguments)]
         self.processes.append(
-            subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+            subprocess.Popen(
+                command,
+                env=self.env,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                text=True,
+            )
         )
         return self.processes[-1]
 

@@ -87,7 +87,15 @@ def redraw(name, folder):
     for shown, source in FIGURE.findall(read(name)):
         target = TUTORIALS / shown
         if source.endswith(".pdf"):
-            convert = ["pdftoppm", "-png", "-singlefile", "-r", "100", folder / source, target.with_suffix("")]
+            convert = [
+                "pdftoppm",
+                "-png",
+                "-singlefile",
+                "-r",
+                "100",
+                folder / source,
+                target.with_suffix(""),
+            ]
             subprocess.run(convert, check=True)
         else:
             shutil.copy(folder / source, target)
