@@ -9,10 +9,13 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 from neig_common.arrays import Floats, Ints
 from schedules.spec.section import Section, optional
 
-MAX_GRID = 1001
+MAX_GRID = 1001  # values on a reward scale
+MEAN_TIE = 1e-6  # in reward units; two means that are closer than this count as equal
 
 
 class RewardScale(Section):
+    """The values that a reward or a stake can take: a grid from `min` to `max`, in steps of `step`."""
+
     min: float
     max: float
     step: PositiveFloat = 1.0
@@ -30,31 +33,51 @@ class RewardScale(Section):
 
     @property
     def span(self) -> float:
+        """The highest value less the lowest."""
         return self.max - self.min
 
     @property
     def mid(self) -> float:
+        """The point midway between the lowest value and the highest."""
         return (self.min + self.max) / 2
 
     @property
     def grid(self) -> Floats:
+        """Every value of the scale, from the lowest to the highest."""
         return np.linspace(self.min, self.max, round(self.span / self.step) + 1).round(10)
 
     def index(self, rewards: ArrayLike) -> Ints:
-        """The nearest grid point; halves round up."""
-        return np.array(np.floor((np.asarray(rewards) - self.min) / self.step + 0.5 + 1e-9), dtype=np.int64)
+        """The position in `grid` of the value nearest to each reward. Halves round up.
+
+        A reward beyond the ends of the scale can give a position beyond the ends of the grid.
+        """
+        steps = (np.asarray(rewards) - self.min) / self.step
+        return np.array(np.floor(steps + 0.5 + 1e-9), dtype=np.int64)
 
 
 class Mode(Section):
+    """One normal component of a distribution, with its mean and SD in reward units and its relative weight."""
+
     mean: float
     sd: PositiveFloat
     weight: PositiveFloat = 1.0
 
 
 class Distribution(Section):
-    """Either normal modes plus a flat share, or a weight for each reward.
+    """What a symbol pays: either a mixture of normal modes and a flat component, or a weight for each reward.
 
-    With a `gain`, each reward is shown as that gain, and the loss that brings it down to the reward.
+    Weights are relative, and need not add up to 1.
+
+    Attributes
+    ----------
+    modes
+        The normal components. Their tails are cut off at the ends of the scale.
+    flat
+        The weight of a component that is uniform over the scale.
+    weights
+        The weight of each reward that can be paid.
+    gain
+        If given, each reward is shown as this gain, and the loss that brings it down to the reward.
     """
 
     modes: Annotated[tuple[Mode, ...], Field(max_length=100)] = ()
@@ -69,6 +92,7 @@ class Distribution(Section):
         return self
 
     def probabilities(self, scale: RewardScale) -> Floats:
+        """The probability of each value in the scale's grid. Raises a ValueError if the two do not go together."""
         grid = scale.grid
         mass = np.full(grid.size, self.flat / grid.size)
         for mode in self.modes:
@@ -83,7 +107,8 @@ class Distribution(Section):
             mass[at_reward] += weight
         if mass.sum() == 0:
             raise ValueError("no reward has any probability")
-        if self.gain is not None and (highest := grid[mass > 0].max()) > self.gain:
+        highest = grid[mass > 0].max(initial=-np.inf)
+        if self.gain is not None and highest > self.gain:
             raise ValueError(f"no loss can bring the gain of {self.gain:g} to the reward {highest:g}")
         probabilities: Floats = mass / mass.sum()
         return probabilities

@@ -8,7 +8,7 @@ from schedules.spec.section import Name, Section, Text
 
 
 class Question(Section):
-    """One of the quiz. A wrong answer brings back the instruction `page` of that name."""
+    """A multiple-choice question of the quiz. A wrong answer brings back the instruction page that `page` names."""
 
     page: Name
     question: Text
@@ -17,13 +17,33 @@ class Question(Section):
 
     @model_validator(mode="after")
     def _has_distinct_answers(self) -> Self:
-        answers = [pair for text in (self.right, *self.wrong) for pair in text.items()]
+        answers: list[tuple[str, str]] = []  # each with its language
+        for text in (self.right, *self.wrong):
+            answers += text.items()
         if len(set(answers)) < len(answers):
             raise ValueError("wrong: each answer must be different")
         return self
 
 
 class Payment(Section):
+    """What a participant is paid for a session. The amounts are in `currency`, and not in reward units.
+
+    Attributes
+    ----------
+    currency
+        The sign or word that is shown with an amount.
+    base
+        The amount for taking part.
+    block_bonus
+        The most that each block can add.
+    final_bonus
+        The most that can be added at the end, for the mean reward of trials drawn at random.
+    final_draws
+        The number of those trials.
+    round_up_to
+        The total is rounded up to a multiple of this.
+    """
+
     currency: Annotated[str, Field(max_length=30)] = "€"
     base: NonNegativeFloat = 0.0
     block_bonus: NonNegativeFloat = 0.0
@@ -33,6 +53,11 @@ class Payment(Section):
 
 
 class OtherParticipant(Section):
+    """A made-up rival whose score is shown at the breaks. This is a deception, which the debriefing tells.
+
+    `lead` is the least and the most by which the rival's mean reward in a block should be ahead, in reward units.
+    """
+
     shown: bool = False
     lead: tuple[PositiveFloat, PositiveFloat] = (1.0, 3.0)
 

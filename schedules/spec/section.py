@@ -1,31 +1,36 @@
-"""What every section of a task file shares."""
+"""The base class of every section of a task file, and the types of value that several sections use."""
 
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 MAX_TRIALS = 20_000
-ANY_LANGUAGE = "any"
+ANY_LANGUAGE = "any"  # in a `Text`, the key of the words that serve for every language
 
 
 class Section(BaseModel):
-    """Immutable, and strict about spelling."""
+    """A group of settings in a task file. It is immutable, and refuses unknown keys, infinities and NaN."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
 def optional(default: Any) -> Any:
-    """A setting that is stored only where it is used. Adding one therefore changes no stored task's mark."""
+    """A field with this default, which is left out of stored files for as long as it has that value.
+
+    A schedule file carries a hash of its task's stored settings. Adding such a field changes no existing hash.
+    """
     return Field(default, exclude_if=lambda value: bool(value == default))
 
 
 def _survives_a_table(label: str) -> str:
+    """Refuse a label that a reader of tables would take for a missing value."""
     if label.lower() in ("na", "nan", "none", "null"):
         raise ValueError(f"'{label}' would be read as an empty cell, so choose another name")
     return label
 
 
 def _by_language(text: object) -> object:
+    """Take a text that names no language as one for every language."""
     return text if isinstance(text, dict) else {ANY_LANGUAGE: text}
 
 

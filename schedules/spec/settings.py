@@ -1,4 +1,4 @@
-"""A task's settings as its file gives them, each sound by itself. `rules` says which can go together."""
+"""A task's settings as its file gives them, each valid by itself. The module `rules` says which can go together."""
 
 from typing import Annotated, Literal
 
@@ -29,6 +29,7 @@ from schedules.spec.timing import Timing
 
 Unit = Annotated[str, Field(max_length=10)]
 
+# The fields of the opening dialog, each with its possible answers. One with none takes free text.
 DEFAULT_DIALOG = {
     "group": (),
     "age": (),
@@ -39,7 +40,10 @@ DEFAULT_DIALOG = {
 
 
 class Settings(Section):
-    """docs/tasks.md explains each setting. Their order here is part of a schedule file's mark."""
+    """The top level of a task file. docs/tasks.md and docs/standard-tasks.md explain each setting.
+
+    Keep the fields in this order: a schedule file carries a hash of the settings, which depends on it.
+    """
 
     name: Name
     symbols: Annotated[tuple[Symbol, ...], Field(min_length=2, max_length=48)]
@@ -84,48 +88,55 @@ class Settings(Section):
 
     @property
     def largest_set(self) -> int:
-        """How many symbols there are at a time."""
-        return max((len(one.symbols) for one in self.sets.values()), default=len(self.symbols))
+        """The number of symbols in the largest set, or in the task if it has no sets."""
+        return max((len(symbol_set.symbols) for symbol_set in self.sets.values()), default=len(self.symbols))
 
     @property
     def places(self) -> tuple[str, ...]:
-        """From left to right."""
+        """The names of the places on the screen at which symbols can stand, from left to right."""
         return PLACES[len(self.keys) or min(self.largest_set, max(PLACES))]
 
     @property
     def cues(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(one.cue for one in self.sets.values() if one.cue))
+        """The names of the sets' cues, each once, in the order of the sets."""
+        return tuple(dict.fromkeys(symbol_set.cue for symbol_set in self.sets.values() if symbol_set.cue))
 
     @property
     def n_rating_levels(self) -> int:
-        """0 if there is no rating."""
+        """The number of levels on the confidence scale, or 0 if there is no rating."""
         return self.rating_levels or len(self.rating_keys)
 
     @property
     def block_sizes(self) -> list[int]:
-        return [*self.block_trials] or [len(b) for b in np.array_split(np.arange(self.trials), self.blocks)]
+        """The number of trials in each block: as the task gives them, or else as nearly equal as can be."""
+        if self.block_trials:
+            return list(self.block_trials)
+        return [len(block) for block in np.array_split(np.arange(self.trials), self.blocks)]
 
     @property
     def block_of_trial(self) -> Ints:
+        """The number of each trial's block, from 1, with shape (trial,)."""
         return np.repeat(np.arange(1, self.blocks + 1), self.block_sizes)
 
     @property
     def prime_kinds(self) -> list[str]:
+        """The names of the kinds of prime, in a list that is empty if the task has no prime."""
         return list(self.prime.kinds) if self.prime else []
 
     @property
     def texts(self) -> dict[str, Text]:
-        """The task's own words for the participant, by their keys."""
+        """The words that the task file itself has for the participant, by keys such as quiz.1.question."""
         texts = {f"parts.{number}.page": part.page for number, part in enumerate(self.parts, 1) if part.page}
-        for number, asked in enumerate(self.quiz, 1):
-            texts[f"quiz.{number}.question"] = asked.question
-            texts[f"quiz.{number}.right"] = asked.right
-            texts |= {f"quiz.{number}.wrong.{k}": text for k, text in enumerate(asked.wrong, 1)}
+        for number, question in enumerate(self.quiz, 1):
+            texts[f"quiz.{number}.question"] = question.question
+            texts[f"quiz.{number}.right"] = question.right
+            for answer_number, answer in enumerate(question.wrong, 1):
+                texts[f"quiz.{number}.wrong.{answer_number}"] = answer
         return texts
 
     @property
     def sounds(self) -> dict[str, str]:
-        """The file of each outcome that has a sound."""
+        """The sound file of each outcome that has one, by the outcome's key in `presentation.outcomes`."""
         return {key: outcome.sound for key, outcome in self.presentation.outcomes.items() if outcome.sound}
 
     @property

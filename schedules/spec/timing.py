@@ -6,18 +6,42 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from schedules.spec.section import Section, optional
 
-SAVING_TIME = 0.05  # after a trial, to write it to disk
-TYPICAL_RT = 1.0  # only for telling how long a self-paced task takes
-_MISS_DELAY = 0.1  # after the deadline, where `miss` is not given
+SAVING_TIME = 0.05  # seconds after a trial, to write it to disk
+TYPICAL_RT = 1.0  # seconds; only for telling how long a self-paced task takes
+_MISS_DELAY = 0.1  # seconds from the deadline to the mark of a miss, where `miss` is not given
 
 Seconds = Annotated[float, Field(gt=0, le=120)]
 
 
 class Timing(Section):
-    """All in seconds. With jitter, `delay`, `trial` and `gap` are means.
+    """The times of a trial's events, all in seconds.
 
-    With `trial`, onsets lie on a grid. With `gap`, trials are self-paced: each follows the last one's outcome. The
-    symbols then stay for the whole trial unless `symbols` is given, and there is no deadline unless `response` is.
+    With `trial`, onsets lie on a grid. With `gap`, trials are self-paced: each follows the last one's outcome.
+
+    Attributes
+    ----------
+    symbols
+        How long the symbols are shown. If a self-paced task leaves it out, they stay until the outcome ends.
+    response
+        The deadline, from the onset. If a self-paced task leaves it out, there is none.
+    delay
+        From the answer to the outcome. Where there is a rating, this also comes between the answer and the rating.
+    miss
+        From the onset to the mark of a miss.
+    reward
+        How long the outcome is shown.
+    trial
+        From one onset to the next.
+    gap
+        From the end of the outcome to the next onset.
+    delay_jitter, trial_jitter, gap_jitter
+        How far `delay`, `trial` and `gap` may vary either way. Those three are then means.
+    rating
+        The time allowed for a confidence rating, or 0 if there is none.
+    lead_in
+        From the scanner's trigger to the first onset.
+    baseline
+        The time that ends a run in the scanner, after its last trial.
     """
 
     symbols: PositiveFloat | None = optional(None)
@@ -26,26 +50,27 @@ class Timing(Section):
     miss: PositiveFloat | None = optional(None)
     reward: PositiveFloat
     trial: Seconds | None = optional(None)
-    delay_jitter: NonNegativeFloat = optional(0.0)  # either way
+    delay_jitter: NonNegativeFloat = optional(0.0)
     trial_jitter: NonNegativeFloat = optional(0.0)
     rating: NonNegativeFloat = optional(0.0)
-    lead_in: Annotated[float, Field(ge=0.1, le=600)] = optional(1.5)  # from the scanner's trigger
+    lead_in: Annotated[float, Field(ge=0.1, le=600)] = optional(1.5)
     gap: Seconds | None = optional(None)
     gap_jitter: NonNegativeFloat = optional(0.0)
-    baseline: Annotated[float, Field(ge=0, le=600)] = optional(10.0)  # that ends a run in the scanner
+    baseline: Annotated[float, Field(ge=0, le=600)] = optional(10.0)
 
     @property
     def is_self_paced(self) -> bool:
+        """Whether each trial follows the last one's outcome, and not a grid of onsets."""
         return self.gap is not None
 
     @property
     def miss_shown(self) -> float:
-        """From the onset to the mark of a miss."""
+        """The seconds from the onset to the mark of a miss. By default, it comes just after the deadline."""
         return self.miss or (self.response or 0.0) + _MISS_DELAY
 
     @property
     def typical_trial(self) -> float:
-        """From one onset to the next. If that is up to the participant, each answer is taken to need TYPICAL_RT."""
+        """The usual seconds from one onset to the next. A self-paced answer is taken to need TYPICAL_RT."""
         if self.gap is None:
             assert self.trial
             return self.trial
@@ -55,23 +80,25 @@ class Timing(Section):
         return answering + self.delay + self.reward + self.gap
 
     def busy(self, delay: float) -> float:
-        """On a grid, the latest that anything can still be on the screen, in a trial with this delay."""
+        """The most seconds after its onset for which a trial on a grid can show anything, given its outcome's delay."""
         assert self.symbols
         assert self.response
         rating = self.delay + self.rating if self.rating else 0.0
-        return max(self.symbols, max(self.response + rating + delay, self.miss_shown) + self.reward)
+        latest_outcome = max(self.response + rating + delay, self.miss_shown)
+        return max(self.symbols, latest_outcome + self.reward)
 
     def shortest_trial(self, delay: float) -> float:
+        """The fewest seconds between onsets on a grid that let a trial with this delay be shown and saved."""
         return self.busy(delay) + SAVING_TIME
 
     def with_response(self, seconds: float) -> Self:
-        """With this long to answer, and the rest of the trial as much later."""
-        later = seconds - (self.response or seconds)
+        """A copy with this deadline. The mark of a miss moves with it, and a extension deadline lengthens `trial`."""
+        extension = seconds - (self.response or seconds)
         changes = {"response": seconds}
         if self.miss:
-            changes["miss"] = max(self.miss + later, seconds)
+            changes["miss"] = max(self.miss + extension, seconds)
         if self.trial:
-            changes["trial"] = self.trial + max(later, 0)
+            changes["trial"] = self.trial + max(extension, 0)
         return self.model_copy(update=changes)
 
     def faster(self, speed: float) -> Self:
