@@ -9,13 +9,24 @@ Shown = Literal["chosen", "all", "none"]
 
 
 class Column(NamedTuple):
-    """A `label` ignores letter case and leading zeros; `text` is kept as written."""
+    """What one column of a schedule or a log holds.
+
+    Attributes
+    ----------
+    type
+        How its cells are read. A `label` ignores letter case and leading zeros, and `text` is kept as written.
+    meaning
+        A sentence that describes it to a user.
+    private
+        Whether it may identify someone, so that it is never exported.
+    """
 
     type: Literal["text", "label", "integer", "number", "seconds"]
     meaning: str
-    private: bool = False  # it may identify someone, so it is never exported
+    private: bool = False
 
 
+# In the order of a log, which has the options' columns just before `choice`.
 COLUMNS = {
     "participant": Column("text", "The participant's ID as it was logged."),
     "session": Column("label", "The session as it was logged. Learning restarts with each."),
@@ -94,19 +105,26 @@ ONLY_IN_LOGS = ("stake", "gain")
 
 
 def between(first: str, last: str) -> list[str]:
-    """COLUMNS is in the order of a log, which has the options' columns just before `choice`."""
+    """The names in COLUMNS from `first` to `last`, both included."""
     names = list(COLUMNS)
     return names[names.index(first) : names.index(last) + 1]
 
 
 def schedule_columns(symbols: Collection[str], without: Collection[str] = ()) -> list[str]:
-    per_symbol = [f"{what}_{symbol}" for what in OPTION_COLUMNS if what not in without for symbol in symbols]
-    return [*(name for name in between("prime", "planned_length") if name not in without), *per_symbol]
+    """The names of the columns that a schedule with these symbols can have, in order.
+
+    `without` leaves out columns by their key in COLUMNS or OPTION_COLUMNS.
+    """
+    names = [name for name in between("prime", "planned_length") if name not in without]
+    for quantity in OPTION_COLUMNS:
+        if quantity not in without:
+            names += [f"{quantity}_{symbol}" for symbol in symbols]
+    return names
 
 
 def describe(name: str) -> Column | None:
-    """None if the column is not one of ours."""
-    what, _, option = name.partition("_")
-    if name not in COLUMNS and option and (column := OPTION_COLUMNS.get(what)):
+    """The type and meaning of a column such as `rt` or `reward_circle`, or None if it is not one of ours."""
+    quantity, _, option = name.partition("_")
+    if name not in COLUMNS and option and (column := OPTION_COLUMNS.get(quantity)):
         return column._replace(meaning=column.meaning.format(option))
     return COLUMNS.get(name)

@@ -19,13 +19,27 @@ NOTHING_MET = "nothing"  # in the log, where a stage ran to its end
 
 @dataclass(frozen=True)
 class Stage:
-    """Consecutive trials, in rounds that hold each set once. The criterion is judged after each round."""
+    """Consecutive trials, in rounds that hold each set once. The criterion is judged after each round.
 
-    first: int  # the position of its first trial
-    by_set: Ints  # (round, set): each trial's position, counted from `first`
-    needed: Floats  # by set: the best choices, or the accuracy
+    Attributes
+    ----------
+    first
+        The position of its first trial, from 0.
+    by_set
+        Each trial's position, counted from `first`, with shape (round, set).
+    needed
+        The number of best choices, or the accuracy, that each set must reach, with shape (set,).
+    until
+        The form of the criterion.
+    shortest
+        The fewest rounds that are played, even if the criterion is met sooner.
+    """
+
+    first: int
+    by_set: Ints
+    needed: Floats
     until: Until
-    shortest: int  # rounds
+    shortest: int
 
     @property
     def end(self) -> int:
@@ -41,20 +55,22 @@ class Stage:
         is_met = np.asarray(self._is_met(is_best[..., self.first + self.by_set]).all(axis=-1))
         is_met[..., : self.shortest - 1] = False
         was_met = np.asarray(is_met.any(axis=-1))
-        n_rounds = np.where(was_met, is_met.argmax(axis=-1) + 1, len(self.by_set))
-        return self.first + n_rounds * self.by_set.shape[1], was_met
+        max_rounds, n_sets = self.by_set.shape
+        n_rounds = np.where(was_met, is_met.argmax(axis=-1) + 1, max_rounds)
+        return self.first + n_rounds * n_sets, was_met
 
     def verdict(self, was_met: bool) -> str:
-        """For the log's column `met`."""
+        """The cell of the log's column `met` on the last trial that is played: the kind of criterion, or "nothing"."""
         return self.until.kind if was_met else NOTHING_MET
 
     def _is_met(self, is_best: Bools) -> Bools:
-        """After each round and for each set. Both shapes are (..., round, set)."""
+        """Whether each set meets its criterion after each round. Input and result have shape (..., round, set)."""
         counts = is_best.cumsum(axis=-2)
         if over := self.until.over:
-            in_blocks = np.diff(counts[..., over - 1 :: over, :], axis=-2, prepend=0)
+            block_ends = slice(over - 1, None, over)
+            counts_in_blocks = np.diff(counts[..., block_ends, :], axis=-2, prepend=0)
             is_met = np.zeros(is_best.shape, bool)
-            is_met[..., over - 1 :: over, :] = in_blocks / over >= self.needed - 1e-9
+            is_met[..., block_ends, :] = counts_in_blocks / over >= self.needed - 1e-9
             return is_met
         if self.until.in_a_row:
             at_last_error = np.maximum.accumulate(np.where(is_best, 0, counts), axis=-2)
@@ -63,7 +79,10 @@ class Stage:
 
 
 def stages_of(task: Task, played: pd.DataFrame) -> list[Stage]:
-    """Those of one session. `played` is its whole schedule less the training, and positions count its rows."""
+    """The stages of one session, in order. A session with no criterion has none.
+
+    `played` is the session's whole schedule less the training, and the stages' positions count its rows.
+    """
     if "criterion" not in played:
         return []
     sets = played["set"].to_numpy() if task.sets else np.full(len(played), "")
@@ -75,8 +94,9 @@ def stages_of(task: Task, played: pd.DataFrame) -> list[Stage]:
         phase = segment.phases[0]
         size = segment.n_trials // phase.n_episodes
         shortest = phase.limits[0] if phase.generator == "reversals" else 1
+        set_names = [set_phase.set for set_phase in segment.phases]
         for first in range(segment.rows.start, segment.rows.stop, size):
             in_stage = sets[first : first + size]
-            by_set = np.column_stack([np.flatnonzero(in_stage == each.set) for each in segment.phases])
+            by_set = np.column_stack([np.flatnonzero(in_stage == name) for name in set_names])
             stages.append(Stage(first, by_set, criteria[first + by_set[0]], until, shortest))
     return stages

@@ -13,33 +13,44 @@ from schedules.generators.order import segments_of
 from schedules.spec.phases import Phase, Segment, by_set
 from schedules.spec.task import Task
 
-_MAX_LARGE_LABELS = 6
+_MAX_LARGE_LABELS = 6  # with more segments than this, their labels need a smaller font
+# One for each rank, from Okabe and Ito's palette for colour-blind readers.
 _COLOURS = np.array(["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"])
 
 
 def schedule_picture(schedule: pd.DataFrame, task: Task) -> bytes:
-    """A PNG with a row for each symbol of each set: its rewards over time, and those of one rank."""
+    """The bytes of a PNG that shows a schedule without its training.
+
+    It has a row for each symbol of each set. On the left are that symbol's rewards over the trials. On the right is a
+    histogram of the rewards of one rank: the best in a set's first row, the second best in the next, and so on.
+    """
     played = schedule[schedule["phase"] != "training"]
-    panels = [(own, k) for own in by_set(task.phases()).values() for k in range(len(own[0].symbols))]
+    panels = []
+    for phases in by_set(task.phases()).values():
+        panels += [(phases, position) for position in range(len(phases[0].symbols))]
     figure = PlainTextFigure(figsize=(13, 1.9 * len(panels) + 0.6), layout="constrained")
     axes = figure.subplots(len(panels), 2, width_ratios=(5, 1), sharey=True, sharex="col")
-    for (phases, k), (course, histogram) in zip(panels, axes, strict=True):
-        rows = played[played["set"] == phases[0].set] if task.sets else played
-        _draw_course(course, rows, task, phases[0].symbols[k])
-        course.set_ylabel((f"{phases[0].set}: " if task.sets else "") + f"{phases[0].symbols[k]}")
-        _draw_histogram(histogram, rows[rows["phase"] == "main"], task, phases, k)
+    for (phases, position), (course, histogram) in zip(panels, axes, strict=True):
+        set_name = phases[0].set
+        symbol = phases[0].symbols[position]
+        rows = played[played["set"] == set_name] if task.sets else played
+        _draw_course(course, rows, task, symbol)
+        course.set_ylabel(f"{set_name}: {symbol}" if task.sets else symbol)
+        _draw_histogram(histogram, rows[rows["phase"] == "main"], task, phases, rank=position)
     _mark_segments(axes[:, 0], segments_of(task, played))
-    hollow = "; hollow: not on offer" if any(p.n_forced or p.n_limited for p in task.phases()) else ""
+    restricts_offers = any(phase.n_forced or phase.n_limited for phase in task.phases())
+    hollow = "; hollow: not on offer" if restricts_offers else ""
     axes[-1, 0].set_xlabel(f"Trial (dashes mark breaks; colour gives the rank, blue the best{hollow})")
     axes[-1, 1].set_xlabel("Probability")
     figure.supylabel("Reward", fontsize=10)
     figure.suptitle(f"Schedule of '{task.name}'")
-    figure.savefig(png := io.BytesIO(), format="png", dpi=110)
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=110)
     return png.getvalue()
 
 
 def _mark_segments(courses: Sequence[Axes], segments: list[Segment]) -> None:
-    """A line between parts or games, and each one's label on top."""
+    """Draw a line between parts or games on every time course, and write each one's label above the top one."""
     top = courses[0]
     for segment in segments:
         start = segment.first_trial - 0.5
@@ -58,9 +69,11 @@ def _mark_segments(courses: Sequence[Axes], segments: list[Segment]) -> None:
 
 
 def _draw_course(axes: Axes, rows: pd.DataFrame, task: Task, symbol: str) -> None:
+    """Plot one symbol's rewards over the trials, coloured by its rank, with any mean and the breaks."""
     colours = _COLOURS[rows[f"rank_{symbol}"].astype(int) - 1]
-    offered = [symbol in offer.split(OFFER_SEPARATOR) for offer in rows.get("offered", [symbol] * len(rows))]
-    faces = np.where(offered, colours, "white")
+    offers = rows.get("offered", [symbol] * len(rows))
+    is_offered = [symbol in offer.split(OFFER_SEPARATOR) for offer in offers]
+    faces = np.where(is_offered, colours, "white")
     axes.scatter(rows["trial"], rows[f"reward_{symbol}"], s=8, c=faces, edgecolors=colours, linewidths=0.6)
     if f"mean_{symbol}" in rows:
         axes.plot(rows["trial"], rows[f"mean_{symbol}"], color="black", linewidth=0.8)
@@ -69,9 +82,12 @@ def _draw_course(axes: Axes, rows: pd.DataFrame, task: Task, symbol: str) -> Non
 
 
 def _draw_histogram(axes: Axes, rows: pd.DataFrame, task: Task, phases: list[Phase], rank: int) -> None:
+    """Plot how often one rank (0 is best) pays each reward in `rows`, and outline its design unless it drifts."""
     scale = task.rewards
     main = [phase for phase in phases if phase.name == "main"]
-    ranks, rewards = (rows[[f"{x}_{s}" for s in main[0].symbols]].to_numpy() for x in ("rank", "reward"))
+    symbols = main[0].symbols
+    ranks = rows[[f"rank_{symbol}" for symbol in symbols]].to_numpy()
+    rewards = rows[[f"reward_{symbol}" for symbol in symbols]].to_numpy()
     drawn = np.bincount(scale.index(rewards[ranks == rank + 1]), minlength=len(scale.grid)) / len(rows)
     axes.barh(scale.grid, drawn, height=scale.step, color=_COLOURS[rank])
     is_designed = not any(phase.drift for phase in main)

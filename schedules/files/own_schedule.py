@@ -1,10 +1,12 @@
 """A lab's own table of rewards, played as it is. We fill in what it lacks, and only report on our controls."""
 
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from neig_common.arrays import Ints
 from neig_common.errors import NeigError
 from neig_common.seeds import generator
 from neig_common.table_reader import read_table
@@ -24,64 +26,76 @@ from schedules.spec.task import Task
 from schedules.spec.timing import SAVING_TIME
 
 MAX_REWARDS = 2_000  # the text of each is made before the first trial
+_MAX_SECONDS = 240  # of a gap or a trial: the longest that a task can set, with as much jitter again
 
 
 def read_own_schedule(path: Path, task: Task, seed: int, session: int = 1) -> tuple[pd.DataFrame, Task]:
-    """The completed schedule, and the task as it is then played: with the table's length, and no design."""
+    """Read a lab's own table, and draw from `seed` what it lacks, such as places or a training.
+
+    Returns the completed schedule, and the task as it is then played: with the table's length, and no design.
+    Raises a NeigError if the table cannot be played.
+    """
     _check_task(task)
     table = read_table(path, landmarks(task))
     _check_columns(table, task)
-    columns = _played_columns(task)
+    columns = _allowed_columns(task)
     rows = parse_cells(table, task, columns)
     rows["phase"] = rows.get("phase", "main")
     is_training = rows["phase"] == "training"
-    if not 0 < (~is_training).sum() <= MAX_TRIALS:
+    n_trials = (~is_training).sum()
+    if not 0 < n_trials <= MAX_TRIALS:
+        raise NeigError(f"{path} has {n_trials:,} main trials; a session has 1 to {MAX_TRIALS:,}.")
+    n_rewards = rows.filter(like="reward_").stack().nunique()
+    if n_rewards > MAX_REWARDS:
         raise NeigError(
-            f"{path} has {(~is_training).sum():,} main trials; a session has 1 to {MAX_TRIALS:,}."
+            f"{path} has {n_rewards:,} different rewards; the limit is {MAX_REWARDS:,}. Round them."
         )
-    if (count := rows.filter(like="reward_").stack().nunique()) > MAX_REWARDS:
-        raise NeigError(f"{path} has {count:,} different rewards; the limit is {MAX_REWARDS:,}. Round them.")
-    _fill_sets(table, rows, task)
+    _fill_sets_and_offers(table, rows, task)
 
     training = rows.assign(block=rows.get("block", 1))[is_training]
     table.refuse_any(~training["block"].isin(TRAINING_BLOCKS), "block", "must be 1 or 2 in the training")
-    trainings = [own.assign(block=n) for n, (_, own) in enumerate(training.groupby("block"), 1)]
+    trainings = [
+        trials.assign(block=number) for number, (_, trials) in enumerate(training.groupby("block"), 1)
+    ]
     runs = [
-        _complete(table, run, task, seed, (session, n))
-        for n, run in enumerate([*trainings, rows[~is_training]])
+        _complete_run(table, run, task, seed, (session, number))
+        for number, run in enumerate([*trainings, rows[~is_training]])
     ]
     played = runs[-1]
-    _check_lengths(table, pd.concat(runs), task)
+    _check_planned_times(table, pd.concat(runs), task)
     if not trainings and session == 1:
-        runs[:0] = draw_trainings(task, seed)
+        runs = [*draw_trainings(task, seed), *runs]
     schedule = pd.concat(runs, ignore_index=True).assign(task=task.name)
-    used = [column for column in columns if column in played and _says_something(schedule, column, task)]
+    used = [column for column in columns if column in played and _is_informative(schedule, column, task)]
     return with_empty_cells(schedule[["task", *used]]), _as_played(task, played["block"])
 
 
 def ignored_columns(path: Path, task: Task) -> list[str]:
-    known = {"task", "settings", *_played_columns(task)}
-    return [
-        column for column in read_table(path, landmarks(task)).cells.columns if column and column not in known
-    ]
+    """The names of the columns in a lab's own table that have no effect on what is played."""
+    known = {"task", "settings", *_allowed_columns(task)}
+    table = read_table(path, landmarks(task))
+    return [column for column in table.cells.columns if column and column not in known]
 
 
 def check_own_schedule(schedule: pd.DataFrame, task: Task) -> list[Check]:
-    """Those of our controls that need no knowledge of the design."""
+    """Measure, set by set, the controls that need no knowledge of the design: places and the order of rewards."""
     checks = []
     played = schedule[schedule["phase"] != "training"]
-    for name, rows in played.groupby(played.get("set", pd.Series("", played.index)), sort=False):
+    sets = played.get("set", pd.Series("", played.index))
+    for name, rows in played.groupby(sets, sort=False):
         symbols = [symbol for symbol in task.symbols if rows[f"reward_{symbol}"].notna().all()]
-        rewards, places = (rows[[f"{what}_{s}" for s in symbols]].to_numpy() for what in ("reward", "place"))
+        if not symbols:
+            continue
+        rewards = rows[[f"reward_{symbol}" for symbol in symbols]].to_numpy()
+        places = rows[[f"place_{symbol}" for symbol in symbols]].to_numpy()
         lengths = _run_lengths(rows["episode"])
-        if symbols:
-            found = [*check_places(task, places, lengths), check_order("the", rewards, np.array(lengths))]
-            checks += titled(name and f"Set {name}", iter(found))
+        set_checks = [*check_places(task, places, lengths), check_order("the", rewards, np.array(lengths))]
+        checks += titled(f"Set {name}" if name else "", set_checks)
     return checks
 
 
-def _played_columns(task: Task) -> list[str]:
-    """Those that a table of this task can have."""
+def _allowed_columns(task: Task) -> list[str]:
+    """The schedule columns that a lab's own table can have with this task."""
     without = ["prime", "game", "cue", "criterion", "gain"]
     without.append("planned_length" if task.timing.is_self_paced else "planned_gap")
     if not task.stakes:
@@ -90,7 +104,7 @@ def _played_columns(task: Task) -> list[str]:
 
 
 def _check_task(task: Task) -> None:
-    """A table replaces the task's design, and these parts of one it cannot give."""
+    """Refuse a task with a setting that a table cannot give, since the table replaces the task's design."""
     phases = task.phases()
     uses = {
         "until": task.has_criterion,
@@ -104,48 +118,62 @@ def _check_task(task: Task) -> None:
 
 
 def _check_columns(table: Table, task: Task) -> None:
-    wanted = [f"reward_{symbol}" for symbol in task.symbols]
-    found = [
-        c for c in table.cells.columns if c.startswith("reward_") and c not in ("reward_on", "reward_off")
+    """Require a reward column for exactly the task's symbols, and a stake column for all of them or none."""
+    required = [f"reward_{symbol}" for symbol in task.symbols]
+    log_times = ("reward_on", "reward_off")
+    given = [
+        column for column in table.cells.columns if column.startswith("reward_") and column not in log_times
     ]
-    if task.stakes and any(f"stake_{symbol}" in table for symbol in task.symbols):
-        table.require([f"stake_{symbol}" for symbol in task.symbols])
-    if set(found) != set(wanted):
+    stake_columns = [f"stake_{symbol}" for symbol in task.symbols]
+    if task.stakes and any(column in table for column in stake_columns):
+        table.require(stake_columns)
+    if set(given) != set(required):
         raise NeigError(
-            f"{table.origin} has {', '.join(found) or 'no reward columns'}, but the symbols of '{task.name}' "
-            f"need {', '.join(wanted)}. Rename the columns, or change the task's symbols."
+            f"{table.origin} has {', '.join(given) or 'no reward columns'}, but the symbols of '{task.name}' "
+            f"need {', '.join(required)}. Rename the columns, or change the task's symbols."
         )
 
 
-def _fill_sets(table: Table, rows: pd.DataFrame, task: Task) -> None:
-    filled = rows[[f"reward_{symbol}" for symbol in task.symbols]].notna().to_numpy()
-    present = pd.Series([OFFER_SEPARATOR.join(np.array(task.symbols)[row]) for row in filled], rows.index)
-    first = f"reward_{task.symbols[0]}"
+def _fill_sets_and_offers(table: Table, rows: pd.DataFrame, task: Task) -> None:
+    """Give `rows` the columns `set`, `condition`, `offered` and `shown`, in place, where the table lacks them."""
+    has_reward = rows[[f"reward_{symbol}" for symbol in task.symbols]].notna().to_numpy()
+    symbols = np.array(task.symbols)
+    full_offers = pd.Series([OFFER_SEPARATOR.join(symbols[row]) for row in has_reward], rows.index)
     if "set" not in rows and task.sets:
-        names = {
-            OFFER_SEPARATOR.join(s for s in task.symbols if s in one.symbols): name
-            for name, one in task.sets.items()
-        }
-        rows["set"] = present.map(names if len(names) == len(task.sets) else {})
-        table.refuse_any(rows["set"].isna(), first, "is in a row that fits no one set; add a column 'set'")
-    rows["set"], rows["condition"] = rows.get("set", ""), rows.get("condition", "")
+        rows["set"] = full_offers.map(_set_names_by_offer(task))
+        cause = "is in a row that fits no one set; add a column 'set'"
+        table.refuse_any(rows["set"].isna(), f"reward_{task.symbols[0]}", cause)
+    rows["set"] = rows.get("set", "")
+    rows["condition"] = rows.get("condition", "")
     if (rows["set"] != "").any():
         is_transfer = rows.get("shown", "") == "none"
         cause = "is empty, though other rows have one. Only a transfer trial has none, with 'shown' none"
         table.refuse_any((rows["set"] == "") & np.logical_not(is_transfer), "set", cause)
     if "offered" not in rows:  # a cell emptied by a slip must not pass for a forced trial
-        for symbol, column in zip(task.symbols, filled.T, strict=True):
+        for symbol, column in zip(task.symbols, has_reward.T, strict=True):
             is_filled = pd.Series(column, rows.index)
             is_gap = ~is_filled & is_filled.groupby(rows["set"]).transform("any")
             table.refuse_any(
                 is_gap, f"reward_{symbol}", "is empty; fill it, or add a column 'offered' or 'set'"
             )
-    for column, default in (("offered", present), ("shown", task.shown)):
-        rows[column] = rows[column].mask(rows[column] == "", default) if column in rows else default
+    for column, default in (("offered", full_offers), ("shown", task.shown)):
+        if column in rows:
+            rows[column] = rows[column].mask(rows[column] == "", default)
+        else:
+            rows[column] = default
 
 
-def _complete(table: Table, rows: pd.DataFrame, task: Task, seed: int, stream: object) -> pd.DataFrame:
-    """One training, or the session itself."""
+def _set_names_by_offer(task: Task) -> dict[str, str]:
+    """Each set's name, by the offer of all its symbols. It is empty if any two sets have the same symbols."""
+    names = {}
+    for name, symbol_set in task.sets.items():
+        offer = OFFER_SEPARATOR.join(symbol for symbol in task.symbols if symbol in symbol_set.symbols)
+        names[offer] = name
+    return names if len(names) == len(task.sets) else {}
+
+
+def _complete_run(table: Table, rows: pd.DataFrame, task: Task, seed: int, stream: object) -> pd.DataFrame:
+    """Sort and number the trials of one training, or of the session itself, and add the columns that they lack."""
     if "trial" in rows:
         order = ["trial"] if rows["trial"].is_unique or "block" not in rows else ["block", "trial"]
         table.refuse_any(rows.duplicated(order), "trial", "comes twice")
@@ -153,70 +181,90 @@ def _complete(table: Table, rows: pd.DataFrame, task: Task, seed: int, stream: o
     rows = rows.assign(trial=np.arange(1, len(rows) + 1))
     rng = generator(seed, "own", stream)
     if "block" not in rows:
-        equal = np.array_split(rows["trial"].to_numpy(), min(task.blocks, len(rows)))
-        sizes = task.block_sizes if len(rows) == task.trials else list(map(len, equal))
-        rows["block"] = np.repeat(np.arange(1, len(sizes) + 1), sizes)
+        rows["block"] = _default_blocks(task, len(rows))
     elif rows["phase"].iloc[0] != "training":
-        rows["block"] = (rows["block"] != rows["block"].shift()).cumsum()
+        rows["block"] = _run_numbers(rows["block"])
     if "best" not in rows:
-        ranks = rows.reindex(columns=[f"rank_{symbol}" for symbol in task.symbols]).to_numpy() == 1
-        rows["best"] = np.where(ranks.any(axis=1), np.array(task.symbols)[ranks.argmax(axis=1)], "")
-    if "episode" not in rows and task.generator == "drift":
-        rows["episode"] = 1
-    elif "episode" not in rows:
-        held = rows["best"].mask(rows["best"] == "").groupby(rows["set"]).ffill()
-        before = held.groupby(rows["set"]).shift()
-        rows["episode"] = (before.notna() & (held != before)).groupby(rows["set"]).cumsum() + 1
+        is_best = rows.reindex(columns=[f"rank_{symbol}" for symbol in task.symbols]).to_numpy() == 1
+        rows["best"] = np.where(is_best.any(axis=1), np.array(task.symbols)[is_best.argmax(axis=1)], "")
+    if "episode" not in rows:
+        rows["episode"] = 1 if task.generator == "drift" else _episodes_from_best(rows)
     if f"place_{task.symbols[0]}" not in rows:
         rows = rows.join(_draw_places(rows, task, rng))
     drawn = draw_jitter(task.timing, _run_lengths(rows["block"]), rng) | draw_stakes(task, rows, rng)
     return rows.assign(**{column: values for column, values in drawn.items() if column not in rows})
 
 
+def _default_blocks(task: Task, n_trials: int) -> Ints:
+    """Each trial's block, from 1: the task's own blocks if the trials are as many, or else as many equal ones."""
+    if n_trials == task.trials:
+        return task.block_of_trial
+    blocks = np.array_split(np.arange(n_trials), min(task.blocks, n_trials))
+    return np.repeat(np.arange(1, len(blocks) + 1), [len(block) for block in blocks])
+
+
+def _episodes_from_best(rows: pd.DataFrame) -> pd.Series:
+    """Each trial's episode in its set, from 1. A new one begins wherever another symbol is named as the best."""
+    latest_best = rows["best"].mask(rows["best"] == "").groupby(rows["set"]).ffill()
+    previous_best = latest_best.groupby(rows["set"]).shift()
+    is_reversal = previous_best.notna() & (latest_best != previous_best)
+    return is_reversal.groupby(rows["set"]).cumsum() + 1
+
+
 def _draw_places(rows: pd.DataFrame, task: Task, rng: np.random.Generator) -> pd.DataFrame:
-    filled = [rows[f"reward_{symbol}"].notna() for symbol in task.symbols]
+    """Draw the columns place_SYMBOL, balanced among the trials that have the same set and the same symbols."""
+    has_reward = [rows[f"reward_{symbol}"].notna() for symbol in task.symbols]
+    place_columns = [f"place_{symbol}" for symbol in task.symbols]
     frames = []
-    for (_, *present), own in rows.groupby([rows["set"], *filled]):
-        columns = [f"place_{symbol}" for symbol, is_in in zip(task.symbols, present, strict=True) if is_in]
-        places = draw_named_places(task, len(columns), _run_lengths(own["episode"]), rng, in_pieces=True)
-        frames.append(pd.DataFrame(places, own.index, columns))
-    return pd.concat(frames).reindex(columns=[f"place_{symbol}" for symbol in task.symbols])
+    for (_, *is_present), trials in rows.groupby([rows["set"], *has_reward]):
+        columns = list(compress(place_columns, is_present))
+        places = draw_named_places(task, len(columns), _run_lengths(trials["episode"]), rng, in_pieces=True)
+        frames.append(pd.DataFrame(places, trials.index, columns))
+    return pd.concat(frames).reindex(columns=place_columns)
 
 
-def _check_lengths(table: Table, rows: pd.DataFrame, task: Task) -> None:
+def _check_planned_times(table: Table, rows: pd.DataFrame, task: Task) -> None:
+    """Refuse a delay, a gap or a trial's length that could not be played."""
     timing = task.timing
     delays = rows.get("planned_delay", pd.Series(timing.delay, rows.index))
     table.refuse_any(~(delays >= 0), "planned_delay", "must be 0 seconds or more")
     if timing.is_self_paced:
         gaps = rows.get("planned_gap", pd.Series(timing.gap, rows.index))
-        table.refuse_any(
-            ~gaps.between(SAVING_TIME, 240), "planned_gap", f"must be {SAVING_TIME:g} to 240 seconds"
-        )
+        cause = f"must be {SAVING_TIME:g} to {_MAX_SECONDS} seconds"
+        table.refuse_any(~gaps.between(SAVING_TIME, _MAX_SECONDS), "planned_gap", cause)
         return
     lengths = rows.get("planned_length", pd.Series(timing.trial, rows.index))
     column = "planned_length" if "planned_length" in table else "planned_delay"
-    fits = lengths.between(delays.map(timing.shortest_trial) - 1e-9, 240)
+    fits = lengths.between(delays.map(timing.shortest_trial) - 1e-9, _MAX_SECONDS)
     table.refuse_any(
         ~fits, column, "must be seconds that let the trial hold the slowest response and its reward"
     )
 
 
-def _says_something(schedule: pd.DataFrame, column: str, task: Task) -> bool:
-    plain = {"set": "", "condition": "", "shown": "chosen", "offered": OFFER_SEPARATOR.join(task.symbols)}
+def _is_informative(schedule: pd.DataFrame, column: str, task: Task) -> bool:
+    """Whether a column says more than its absence would, so that the schedule keeps it."""
+    defaults = {"set": "", "condition": "", "shown": "chosen", "offered": OFFER_SEPARATOR.join(task.symbols)}
     if column == "offered" and (schedule["set"] != "").any():
         return True
-    return column not in plain or bool((schedule[column] != plain[column]).any())
+    return column not in defaults or bool((schedule[column] != defaults[column]).any())
 
 
 def _as_played(task: Task, blocks: pd.Series) -> Task:
+    """The task without its design, and with the trials and blocks of a table whose column `block` is `blocks`."""
     sizes = _run_lengths(blocks)
     settings = task.model_dump(exclude={*Rules.model_fields, "parts", "order", "sets", "prime", "training"})
     settings.update(generator="own", trials=len(blocks), blocks=len(sizes), block_trials=sizes)
     if task.mouse and task.sets:  # the sets said how many places there are
-        settings["sets"] = {name: {"symbols": one.symbols} for name, one in task.sets.items()}
+        settings["sets"] = {name: {"symbols": symbol_set.symbols} for name, symbol_set in task.sets.items()}
     settings["payment"]["final_draws"] = min(task.payment.final_draws, len(blocks))
     return Task.model_validate(settings)
 
 
+def _run_numbers(values: pd.Series) -> pd.Series:
+    """Number the runs of equal values from 1, as 7, 7, 3, 7 gives 1, 1, 2, 3."""
+    return (values != values.shift()).cumsum()
+
+
 def _run_lengths(values: pd.Series) -> list[int]:
-    return [int(n) for n in (values != values.shift()).cumsum().value_counts().sort_index()]
+    """The length of each run of equal values, in order."""
+    return [int(length) for length in _run_numbers(values).value_counts().sort_index()]

@@ -14,8 +14,8 @@ BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parents[1] / "tas
 DEFAULT_TASK = "continuous"
 
 
-# By pydantic's kind of fault, or that kind's first word.
-_WANTED = {
+# What a value must be, in plain words, by pydantic's type of error or by that type's first word.
+_REQUIREMENTS = {
     "too_long": "give at most {max_length}",
     "too_short": "give at least {min_length}",
     "string_too_long": "use at most {max_length} characters",
@@ -37,6 +37,7 @@ _WANTED = {
 
 
 def task_path(task: str | Path) -> Path:
+    """The file of a task, from a built-in task's name or from a path. Raises a NeigError if there is none."""
     path = BUILT_IN.get(str(task), Path(task))
     if not path.is_file():
         raise NeigError(f"'{task}' is neither a built-in task nor a file. {suggest(str(task), BUILT_IN)}")
@@ -44,7 +45,7 @@ def task_path(task: str | Path) -> Path:
 
 
 def load_task(task: str | Path | Task) -> Task:
-    """A built-in task by its name, or a lab's own by its path."""
+    """Read and check a built-in task by its name, or a lab's own by its path. A `Task` is returned as it is."""
     if isinstance(task, Task):
         return task
     path = task_path(task)
@@ -63,6 +64,7 @@ def short_task(name: str, trials: int, episodes: int) -> Task:
 
 
 def parse_task(settings: object, origin: Path) -> Task:
+    """Make a `Task` from the parsed YAML of the file `origin`, or raise a NeigError that names the faulty key."""
     if not isinstance(settings, dict):
         raise NeigError(
             f"{origin} holds no settings. Start from a copy of a built-in task: neig task --help."
@@ -74,30 +76,47 @@ def parse_task(settings: object, origin: Path) -> Task:
 
 
 def task_settings(task: Task) -> dict[str, Any]:
-    """As a task file would give them, without those at their defaults."""
+    """A task's settings as plain values that a task file could hold, without those that are at their defaults."""
     return task.model_dump(mode="json", exclude_defaults=True)
 
 
 def explain(error: ValidationError) -> str:
-    """The first fault. A misspelt key goes first, since it is also why the right one is missing."""
+    """A message on the first fault that pydantic found, which names its key as a task file has it.
+
+    A misspelt key goes first, since it is also why the right one is missing.
+    """
     fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
     kind = fault["type"]
-    found = fault["input"]
-    is_name = fault["loc"][-1:] == ("[key]",)
-    key = ".".join(
-        str(step + 1 if isinstance(step, int) else step) for step in fault["loc"][: -is_name or None]
-    )
+    value = fault["input"]
+    key = _dotted_key(fault["loc"])
     if kind == "extra_forbidden":
-        schema = Task.model_json_schema()
-        known = {name for part in [schema, *schema["$defs"].values()] for name in part["properties"]}
-        hint = suggest(str(fault["loc"][-1]), known)
+        hint = suggest(str(fault["loc"][-1]), _setting_names())
         return f"{key}: there is no such setting. {hint if hint.endswith('?') else 'Remove or respell it.'}"
     if kind == "missing":
         return f"{key}: this setting is missing."
-    if kind == "value_error":
+    if (
+        kind == "value_error"
+    ):  # one of our own rules; those of the whole task have no key here, and name their own
         return f"{key}: ".removeprefix(": ") + f"{fault['ctx']['error']}."
-    if found is None:
+    if value is None:
         return f'{key}: it has no value. (What follows # is a comment, unless it is in "quotes".)'
-    wanted = _WANTED.get(kind) or _WANTED.get(kind.partition("_")[0]) or fault["msg"].lower()
-    found = len(found) if kind in ("too_long", "too_short") else repr(str(found)[:60])
-    return f"{key}: {wanted.format_map(fault.get('ctx', {}))}; found {found}."
+    first_word = kind.partition("_")[0]
+    requirement = _REQUIREMENTS.get(kind) or _REQUIREMENTS.get(first_word) or fault["msg"].lower()
+    given = len(value) if kind in ("too_long", "too_short") else repr(str(value)[:60])
+    return f"{key}: {requirement.format_map(fault.get('ctx', {}))}; found {given}."
+
+
+def _dotted_key(location: tuple[int | str, ...]) -> str:
+    """Pydantic's location of a fault as a key such as parts.2.trials, in which lists count from 1."""
+    if location and location[-1] == "[key]":  # the fault is in a name, and not in its value
+        location = location[:-1]
+    return ".".join(str(step + 1 if isinstance(step, int) else step) for step in location)
+
+
+def _setting_names() -> set[str]:
+    """The name of every setting, at any level of a task file."""
+    schema = Task.model_json_schema()
+    names: set[str] = set()
+    for section in [schema, *schema["$defs"].values()]:
+        names.update(section["properties"])
+    return names

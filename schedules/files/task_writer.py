@@ -13,7 +13,7 @@ from neig_common.yaml_files import MAX_BYTES
 from schedules.files.task_file import task_settings
 from schedules.spec.task import Task
 
-_WIDTH = 110
+_WIDTH = 110  # characters in a line
 
 
 def text_without_deception(path: Path) -> str:
@@ -30,31 +30,50 @@ def text_without_deception(path: Path) -> str:
 
 
 def derived_task_text(task: Task, original: Task, heading: Iterable[str], folders: tuple[Path, Path]) -> str:
-    """`folders` are the original's and the new file's, from which images and instructions are found."""
-    settings, before = (_plain(task_settings(own)) for own in (task, original))
-    for files in (settings.get("instructions", {}), settings.get("presentation", {}).get("images", {})):
-        files.update({name: _moved(file, *folders) for name, file in files.items()})
-    for outcome in settings.get("presentation", {}).get("outcomes", {}).values():
-        outcome.update(
-            {kind: _moved(outcome[kind], *folders) for kind in ("picture", "sound") if kind in outcome}
-        )
+    """The text of a task file, with a comment on each setting that differs from the task that it was derived from.
+
+    Parameters
+    ----------
+    task, original
+        The task to write, and the one that it was derived from.
+    heading
+        Paragraphs for a comment at the top.
+    folders
+        The original's folder and the new file's. Paths of images, sounds and instructions are rewritten to suit.
+    """
+    settings = _without_point_zero(task_settings(task))
+    original_settings = _without_point_zero(task_settings(original))
+    _move_paths(settings, *folders)
     pieces = [_comment(paragraph) for paragraph in heading]
     for key in Task.model_fields:
-        if key not in settings and key not in before:
+        if key not in settings and key not in original_settings:
             continue
-        value = settings.get(key, _plain(getattr(task, key)))
-        is_searched = key != "name" and getattr(task, key) != getattr(original, key)
-        was = " ".join(_yaml([before.get(key, 0)], flow=True).split())[1:-1]
-        pieces.append("\n" + _comment(f"Changed. It was: {was}") if is_searched else "")
-        pieces.append(_yaml({key: value}, flow=None if isinstance(value, dict | list) else False))
-        pieces.append("\n" if is_searched else "")
+        value = settings.get(key, _without_point_zero(getattr(task, key)))
+        entry = _yaml({key: value}, flow=None if isinstance(value, dict | list) else False)
+        if key != "name" and getattr(task, key) != getattr(original, key):
+            comment = _comment(f"Changed. It was: {_inline_yaml(original_settings.get(key, 0))}")
+            entry = f"\n{comment}{entry}\n"
+        pieces.append(entry)
     return "".join(pieces).replace("\n\n\n", "\n\n")
 
 
-def _moved(file: str, old: Path, new: Path) -> str:
-    path = (old / file).resolve()
-    is_near = not Path(file).is_absolute() and path.anchor == new.resolve().anchor
-    return Path(os.path.relpath(path, new.resolve()) if is_near else path).as_posix()
+def _move_paths(settings: dict[str, Any], old_folder: Path, new_folder: Path) -> None:
+    """Rewrite every path in a task's settings, in place, for a task file in `new_folder`."""
+    presentation = settings.get("presentation", {})
+    for files in (settings.get("instructions", {}), presentation.get("images", {})):
+        for name, file in files.items():
+            files[name] = _moved_path(file, old_folder, new_folder)
+    for outcome in presentation.get("outcomes", {}).values():
+        for kind in ("picture", "sound"):
+            if kind in outcome:
+                outcome[kind] = _moved_path(outcome[kind], old_folder, new_folder)
+
+
+def _moved_path(file: str, old_folder: Path, new_folder: Path) -> str:
+    """The path from `new_folder` to a file that was named from `old_folder`. It is absolute across drives."""
+    path = (old_folder / file).resolve()
+    stays_relative = not Path(file).is_absolute() and path.anchor == new_folder.resolve().anchor
+    return Path(os.path.relpath(path, new_folder.resolve()) if stays_relative else path).as_posix()
 
 
 def _comment(text: str) -> str:
@@ -65,10 +84,16 @@ def _yaml(value: object, flow: bool | None) -> str:
     return yaml.safe_dump(value, default_flow_style=flow, sort_keys=False, allow_unicode=True, width=_WIDTH)
 
 
-def _plain(value: Any) -> Any:
-    """As people write numbers: 11 and not 11.0."""
+def _inline_yaml(value: object) -> str:
+    """A value as YAML on one line. It is dumped inside a list, since a bare scalar would get a document's end mark."""
+    in_brackets = " ".join(_yaml([value], flow=True).split())
+    return in_brackets[1:-1]
+
+
+def _without_point_zero(value: Any) -> Any:
+    """A value with whole numbers at any depth as people write them: 11 and not 11.0."""
     if isinstance(value, dict):
-        return {_plain(key): _plain(own) for key, own in value.items()}
+        return {_without_point_zero(key): _without_point_zero(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_plain(own) for own in value]
+        return [_without_point_zero(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -8,7 +8,10 @@ from schedules.spec.task import Task
 
 
 def draw_order(task: Task, first_part: str, rng: np.random.Generator) -> list[str]:
-    """Each segment's label; or none, if the parts are played as they are listed."""
+    """Draw the order of a session's segments, as their labels. It is empty if the parts are played as listed.
+
+    A counterbalanced order is the listed one, rotated to begin with the label `first_part`.
+    """
     if task.order == "listed":
         return []
     segments = task.segments()
@@ -22,7 +25,10 @@ def draw_order(task: Task, first_part: str, rng: np.random.Generator) -> list[st
 
 
 def segments_of(task: Task, schedule: pd.DataFrame) -> list[Segment]:
-    """A session's segments, in the order that its schedule has them; as listed, if the task allows no such order."""
+    """The segments of a session, in the order that its schedule has them.
+
+    If the task allows no such order, they come as listed, and the schedule then fails its controls.
+    """
     played = schedule[schedule["phase"] != "training"]
     listed = task.segments(played["prime"].iloc[0] if task.prime else "")
     if task.order == "listed":
@@ -38,8 +44,11 @@ def segments_of(task: Task, schedule: pd.DataFrame) -> list[Segment]:
 
 
 def _is_allowed(task: Task, listed: list[Segment], order: list[str]) -> bool:
+    """Whether `draw_order` could have given this order of the `listed` segments."""
     labels = [segment.label for segment in listed]
     n_moving = sum(not segment.pairs for segment in listed)
     if sorted(order) != sorted(labels) or order[n_moving:] != labels[n_moving:]:
         return False
-    return task.order == "shuffled" or order == draw_order(task, order[0], np.random.default_rng(0))
+    if task.order == "shuffled":
+        return True
+    return order == draw_order(task, order[0], np.random.default_rng(0))  # a rotation draws nothing

@@ -12,7 +12,7 @@ from schedules.spec.task import Task
 
 
 def draw_stakes(task: Task, rows: pd.DataFrame, rng: np.random.Generator) -> dict[str, Floats]:
-    """The column stake_SYMBOL for each symbol, empty where it is not in the trial."""
+    """Draw the column stake_SYMBOL for each symbol, NaN where it is not in the trial. Without stakes there are none."""
     if task.stakes is None:
         return {}
     columns = {}
@@ -25,6 +25,7 @@ def draw_stakes(task: Task, rows: pd.DataFrame, rng: np.random.Generator) -> dic
 
 
 def check_stakes(task: Task, rows: pd.DataFrame) -> Iterator[Check]:
+    """Check that each symbol's stakes in a schedule's `rows` are spread evenly, if the task has stakes."""
     if (scale := task.stakes) is None:
         return
     uneven = []
@@ -37,10 +38,11 @@ def check_stakes(task: Task, rows: pd.DataFrame) -> Iterator[Check]:
 
 
 def _is_present(rows: pd.DataFrame, symbol: str) -> Bools:
+    """Whether the symbol is in each trial, which it is if it has a reward there."""
     return np.ravel(rows.reindex(columns=[f"reward_{symbol}"]).notna())
 
 
 def _evenly_spread(scale: RewardScale, count: int) -> Floats:
-    """The middles of `count` equal strata."""
+    """The values at the middles of `count` equal strata of the scale's grid, from the lowest."""
     middles = (2 * np.arange(count) + 1) * len(scale.grid) // max(2 * count, 1)
     return np.asarray(scale.grid[middles])

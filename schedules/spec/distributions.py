@@ -107,8 +107,7 @@ class Distribution(Section):
             mass[at_reward] += weight
         if mass.sum() == 0:
             raise ValueError("no reward has any probability")
-        highest = grid[mass > 0].max(initial=-np.inf)
-        if self.gain is not None and highest > self.gain:
+        if self.gain is not None and (highest := grid[mass > 0].max()) > self.gain:
             raise ValueError(f"no loss can bring the gain of {self.gain:g} to the reward {highest:g}")
         probabilities: Floats = mass / mass.sum()
         return probabilities

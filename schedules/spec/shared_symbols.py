@@ -7,13 +7,13 @@ from schedules.spec.task import Task
 
 
 def sharing_fault(task: Task) -> str | None:
-    """Why the task's sets would give a symbol two worths with nothing to tell them apart, if they would.
+    """A message on why the task's sets share symbols in a way that no participant could follow, or else None.
 
     This is no rule of `Task` itself, since sessions and cohorts that were stored with such a task must open.
     """
-    for (name, one), (other_name, other) in combinations(task.sets.items(), 2):
-        shared = [symbol for symbol in one.symbols if symbol in other.symbols]
-        if shared and one.cue == other.cue and set(one.symbols) != set(other.symbols):
+    for (name, first_set), (other_name, other_set) in combinations(task.sets.items(), 2):
+        shared = [symbol for symbol in first_set.symbols if symbol in other_set.symbols]
+        if shared and first_set.cue == other_set.cue and set(first_set.symbols) != set(other_set.symbols):
             return (
                 f"sets.{other_name}: it shares only some of its symbols ({', '.join(shared)}) with '{name}'. "
                 "Each set is drawn and learned apart, so a symbol would have one worth here and another there. "
@@ -51,7 +51,7 @@ def lacks_reversals(phases: list[Phase]) -> bool:
 
 
 def _sets_with_the_same_symbols(task: Task) -> list[tuple[list[Phase], list[Phase]]]:
-    """The phases of each such pair that no cue tells apart, with the set that begins first on the left."""
+    """Each pair of sets with the same symbols and cue, as their phases. The set that begins first comes first."""
     return [
         (earlier, later)
         for earlier, later in combinations(by_set(task.phases()).values(), 2)

@@ -92,7 +92,7 @@ class Timing(Section):
         return self.busy(delay) + SAVING_TIME
 
     def with_response(self, seconds: float) -> Self:
-        """A copy with this deadline. The mark of a miss moves with it, and a extension deadline lengthens `trial`."""
+        """A copy with this deadline. The mark of a miss moves with it, and a later deadline lengthens `trial`."""
         extension = seconds - (self.response or seconds)
         changes = {"response": seconds}
         if self.miss:
@@ -102,6 +102,7 @@ class Timing(Section):
         return self.model_copy(update=changes)
 
     def faster(self, speed: float) -> Self:
+        """A copy in which every time is divided by `speed`."""
         return self.model_copy(update={name: seconds / speed for name, seconds in self if seconds})
 
     @model_validator(mode="after")
@@ -121,20 +122,22 @@ class Timing(Section):
         return self
 
     def _check_grid(self, trial: float) -> None:
+        """Refuse settings that trials on a grid cannot have, and a `trial` that is too short for its events."""
         if self.gap_jitter:
             raise ValueError("gap_jitter: on a grid there is no 'gap'; use trial_jitter")
         for name in ("symbols", "response"):
             if getattr(self, name) is None:
                 raise ValueError(f"{name}: this setting is missing, and 'trial' needs it")
-        least = self.shortest_trial(self.delay + self.delay_jitter) + self.trial_jitter
-        if trial < least - 1e-9:
+        min_trial = self.shortest_trial(self.delay + self.delay_jitter) + self.trial_jitter
+        if trial < min_trial - 1e-9:
             jitter = ", at the widest jitter" if self.delay_jitter or self.trial_jitter else ""
             raise ValueError(
-                f"trial ({trial:g} s) must last at least {least:g} s, to hold the symbols, "
+                f"trial ({trial:g} s) must last at least {min_trial:g} s, to hold the symbols, "
                 f"the slowest response and its reward{jitter}, and to save them"
             )
 
     def _check_gap(self, gap: float) -> None:
+        """Refuse settings that self-paced trials cannot have, and a gap that is too short to save a trial in."""
         if self.trial_jitter:
             raise ValueError("trial_jitter: self-paced trials have no set length; use gap_jitter")
         if gap - self.gap_jitter < SAVING_TIME - 1e-9:
