@@ -1,8 +1,9 @@
 """Compile plain Python functions into one cached kernel.
 
-A loop is written once, against the names of steps. It is copied, with every function that it calls, so that
-one model's steps are its globals. Unlike a closure or a function passed as an argument, such a copy is
-inlined, and found again in numba's disk cache.
+A loop is written once, with placeholders where a model's steps belong. It is copied, with every function that it
+calls, so that one model's steps are its globals. Unlike a closure or a function passed as an argument, such a copy
+is inlined, and found again in numba's disk cache. The compiled copy is a *kernel*, and the mapping from the
+placeholders' names to what fills them is its *bindings*.
 
 Every copy is named after a hash of all the code and constants involved. Under a shared name numba would
 hand one model another's machine code, and an edited step would run stale.
@@ -34,6 +35,12 @@ F = TypeVar("F", bound=Function)
 # Not the whole of fastmath, which assumes that there is no NaN or infinity.
 _FAST_MATH = {"contract", "reassoc"}
 _LIBRARIES = {"numba", "numpy", "scipy", *sys.stdlib_module_names} - {"__main__"}
+_MARKS = (
+    "never_allocates",
+    "checks_own_indices",
+    "is_custom",
+)  # attributes that change how a function compiles
+_FINGERPRINT_LENGTH = 20  # hexadecimal digits: 80 bits, too many to collide by chance
 _compiled: dict[str, Function] = {}  # so that kernels share the helpers that they have in common
 
 
@@ -45,6 +52,7 @@ class Placeholder:
 
 
 def placeholder(name: str) -> Any:
+    """Return a `Placeholder` for the binding `name`, typed so that it can be annotated as what will fill it."""
     return Placeholder(name)
 
 
@@ -64,28 +72,40 @@ def checks_own_indices(function: F) -> F:
 
 
 def compile_kernel(loop: Function, bindings: Mapping[str, Any], allow_allocation: bool = False) -> Function:
-    """`loop`, compiled with `bindings` in place of the placeholders that it reaches.
+    """Return a copy of `loop` that numba compiles, or loads from its cache, on the first call.
 
-    Where they give a `width` above 1, arrays made with no dtype hold that many lanes.
-    Indices are checked in a `self_contained` function, as a lab's steps are. Ours give that up for speed.
+    Indices are checked in `self_contained` functions, as custom steps are. Built-in ones give that up for speed.
+
+    Parameters
+    ----------
+    loop
+        A plain function in the part of Python that numba compiles.
+    bindings
+        By name, the value of each placeholder that `loop` reaches. If they give a `width` above 1, arrays made
+        with no dtype hold that many lanes.
+    allow_allocation
+        Whether to count references even under `never_allocates`, so that any step may make arrays.
     """
     kernel: Function = _Compiler(bindings, loop, allow_allocation).copy(loop)
     return kernel
 
 
 def is_on_disk(kernel: Any) -> bool:
-    """Whether an earlier run left this kernel in the cache."""
+    """Return whether an earlier run left this kernel in the disk cache."""
     return isinstance(kernel._cache, _DiskCache) and kernel._cache.has_entries()
 
 
 def interpret_kernel(loop: Function, bindings: Mapping[str, Any]) -> Function:
-    """The same function uncompiled, where a bad index raises and a traceback has line numbers."""
+    """Return an uncompiled copy of `loop`, with `bindings` in place of its placeholders.
+
+    It is slow, but a bad index raises and a traceback has line numbers.
+    """
     plain: Function = _Copier(bindings, lambda function, _: function).copy(loop)
     return plain
 
 
 def self_contained(step: Function) -> Function:
-    """A copy of a lab's step and its helpers as they are now, which pickles without their files."""
+    """Return a snapshot of a custom step and its helpers, marked as custom, which pickles without their files."""
 
     def mark(function: Function, _: bool) -> Function:
         function.__dict__["is_custom"] = True
@@ -95,28 +115,31 @@ def self_contained(step: Function) -> Function:
     return copy
 
 
-def fingerprint(*things: object, bindings: Mapping[str, Any] | None = None) -> str:
-    """A hash of these values, and of all the code and constants that any function among them reaches."""
+def fingerprint(*values: object, bindings: Mapping[str, Any] | None = None) -> str:
+    """Return a hash of `values`, and of all the code and constants that any function among them reaches.
+
+    A placeholder counts as its value in `bindings`, or else as its name.
+    """
     digest = hashlib.sha256()
-    for part in _describe(things, (), (), bindings or {}):
+    for part in _describe(values, (), (), bindings or {}):
         digest.update(part + b"\0")
-    return digest.hexdigest()[:20]
+    return digest.hexdigest()[:_FINGERPRINT_LENGTH]
 
 
-def names_reached(thing: object) -> set[str]:
-    """The globals and attributes that a function or its helpers mention."""
+def names_reached(value: object) -> set[str]:
+    """Return the names of the globals and attributes that a function or its helpers mention."""
     names: set[str] = set()
 
     def note(function: Function, _: bool) -> Function:
-        names.update(_names(function.__code__))
+        names.update(_mentioned_names(function.__code__))
         return function
 
-    _Copier({}, note).copy(thing)
+    _Copier({}, note).copy(value)
     return names
 
 
 class _InUsersFolder(CompileResultCacheImpl):  # type: ignore[misc]
-    """NUMBA_CACHE_DIR if it is set, or else the user's own cache folder.
+    """Keeps the cache in NUMBA_CACHE_DIR if that is set, or else in the user's own cache folder.
 
     Never beside the source: on Windows, numba's test of a folder that the user may not write to never ends.
     """
@@ -125,16 +148,18 @@ class _InUsersFolder(CompileResultCacheImpl):  # type: ignore[misc]
 
 
 class _DiskCache(FunctionCache):  # type: ignore[misc]
-    """A damaged or unwritable cache costs a compilation, and nothing more."""
+    """numba's cache, changed so that a damaged or unwritable one costs a compilation and nothing more."""
 
     _impl_class = _InUsersFolder
 
     def has_entries(self) -> bool:
+        """Return whether the cache has a readable index with any compiled version of the function."""
         with suppress(Exception):
             return bool(self._cache_file._load_index())
         return False
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """Return the cached machine code, or None. A cache that cannot be read is emptied."""
         try:
             return super().load_overload(signature, context)
         except Exception:
@@ -143,70 +168,108 @@ class _DiskCache(FunctionCache):  # type: ignore[misc]
             return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
+        """Store the machine code, if the cache can be written."""
         with suppress(OSError, EOFError):
             super().save_overload(signature, result)
 
 
 class _Copier:
+    """Copies a function and all the functions that it reaches, and fills the placeholders in the copies.
+
+    Attributes
+    ----------
+    bindings
+        The placeholders' values, by name. A placeholder that has none stays as it is.
+    finish
+        Is given each new copy and whether it counts references, and returns what its callers are to call.
+    stand_ins
+        Replacements for some of NumPy's functions.
+    copies
+        The finished copies, by their original and whether they count references.
+    """
+
     def __init__(self, bindings: Mapping[str, Any], finish: Callable[[Function, bool], Function]) -> None:
         self.bindings = bindings
         self.finish = finish
-        self.stand_ins: Mapping[Any, Function] = {}  # for NumPy's functions
+        self.stand_ins: Mapping[Any, Function] = {}
         self.copies: dict[tuple[Function, bool], Function] = {}
 
-    def copy(self, thing: Any, counted: bool = True, names: tuple[str, ...] = ()) -> Any:
-        """`names` are those that the caller mentions, and so may look up in a module."""
-        if isinstance(thing, Placeholder):
-            thing = self.bindings.get(thing.name, thing)
-        if callable(thing) and any(thing is original for original in self.stand_ins):
-            return self.stand_ins[thing]
-        if _is_own_module(thing) or (thing is np and self.stand_ins):
-            stand_in = ModuleType(f"{thing.__name__}_copy")
-            for name, value, rest in _attributes(thing, names):
-                setattr(stand_in, name, self.copy(value, counted, rest))
-            return stand_in
-        if (function := _own_function(thing)) is None:
-            return thing
-        counted = counted and not hasattr(function, "never_allocates")
-        if (function, counted) not in self.copies:
-            names = _names(function.__code__)
-            scope = dict(function.__globals__)
-            cells = tuple(CellType() for _ in function.__closure__ or ())
-            twin = FunctionType(function.__code__, scope, function.__name__, function.__defaults__, cells)
-            twin.__dict__.update(function.__dict__)
-            self.copies[function, counted] = self.finish(twin, counted)
-            for cell, original in zip(cells, function.__closure__ or (), strict=True):
-                cell.cell_contents = self.copy(original.cell_contents, counted, names)
-            scope.update({name: self.copy(scope[name], counted, names) for name in names if name in scope})
-        return self.copies[function, counted]
+    def copy(self, value: Any, counts_references: bool = True, names: tuple[str, ...] = ()) -> Any:
+        """Return what takes the place of `value` in a copied function. Constants stay as they are.
+
+        `counts_references` is false under a caller that `never_allocates`. `names` are those that the caller
+        mentions, and so may look up in a module.
+        """
+        if isinstance(value, Placeholder):
+            value = self.bindings.get(value.name, value)
+        if callable(value) and any(value is original for original in self.stand_ins):
+            return self.stand_ins[value]
+        if _is_project_module(value) or (value is np and self.stand_ins):
+            return self._copy_module(value, counts_references, names)
+        function = _project_function(value)
+        if function is None:
+            return value
+        return self._copy_function(function, counts_references and not hasattr(function, "never_allocates"))
+
+    def _copy_module(self, module: ModuleType, counts_references: bool, names: tuple[str, ...]) -> ModuleType:
+        module_copy = ModuleType(f"{module.__name__}_copy")
+        for name, attribute, remaining_names in _mentioned_attributes(module, names):
+            setattr(module_copy, name, self.copy(attribute, counts_references, remaining_names))
+        return module_copy
+
+    def _copy_function(self, function: FunctionType, counts_references: bool) -> Function:
+        key = (function, counts_references)
+        if key in self.copies:
+            return self.copies[key]
+        names = _mentioned_names(function.__code__)
+        scope = dict(function.__globals__)
+        original_cells = function.__closure__ or ()
+        cells = tuple(CellType() for _ in original_cells)
+        duplicate = FunctionType(function.__code__, scope, function.__name__, function.__defaults__, cells)
+        duplicate.__dict__.update(function.__dict__)
+        # It is recorded before its helpers are copied, so that the copying of a recursive function ends.
+        self.copies[key] = self.finish(duplicate, counts_references)
+        for cell, original in zip(cells, original_cells, strict=True):
+            cell.cell_contents = self.copy(original.cell_contents, counts_references, names)
+        for name in names:
+            if name in scope:
+                scope[name] = self.copy(scope[name], counts_references, names)
+        return self.copies[key]
 
 
 class _Compiler(_Copier):
+    """A copier that hands each copy to numba, under a name that hashes all that it depends on."""
+
     def __init__(self, bindings: Mapping[str, Any], loop: Function, allow_allocation: bool) -> None:
         super().__init__(bindings, self._jit)
         self.loop = loop
         self.allow_allocation = allow_allocation
-        self.name = ""
+        self.name = ""  # of the function that is about to be copied
         self.stand_ins = array_makers(bindings.get("width", 1))
 
-    def copy(self, thing: Any, counted: bool = True, names: tuple[str, ...] = ()) -> Any:
-        thing = self.bindings[thing.name] if isinstance(thing, Placeholder) else thing
-        if (function := _own_function(thing)) is None:
-            return super().copy(thing, counted, names)
+    def copy(self, value: Any, counts_references: bool = True, names: tuple[str, ...] = ()) -> Any:
+        """Return what takes the place of `value`, reusing a function that another kernel has compiled alike."""
+        if isinstance(value, Placeholder):
+            value = self.bindings[value.name]
+        function = _project_function(value)
+        if function is None:
+            return super().copy(value, counts_references, names)
         width = self.bindings.get("width", 1)
-        options = (function is self.loop, counted, self.allow_allocation, width, _compiler_source())
+        options = (function is self.loop, counts_references, self.allow_allocation, width, _compiler_source())
         name = f"{function.__name__}_{fingerprint(function, options, bindings=self.bindings)}"
         if name not in _compiled:
             self.name = name
-            _compiled[name] = super().copy(function, counted)
+            _compiled[name] = super().copy(function, counts_references)
         return _compiled[name]
 
-    def _jit(self, function: Function, counted: bool) -> Function:
-        is_loop = not self.copies
+    def _jit(self, function: Function, counts_references: bool) -> Function:
+        is_loop = not self.copies  # the loop is copied first, and its helpers are inlined into it
         function.__qualname__ = self.name
-        function.__module__ = __name__  # the cache imports it by name, which a lab's file may not allow
+        function.__module__ = (
+            __name__  # the cache imports it by name, which a custom model's file may not allow
+        )
         compiled: Any = numba.njit(
-            _nrt=counted or self.allow_allocation,
+            _nrt=counts_references or self.allow_allocation,
             boundscheck=hasattr(function, "is_custom") and not hasattr(function, "checks_own_indices"),
             forceinline=not is_loop,
             no_cpython_wrapper=not is_loop,
@@ -222,75 +285,97 @@ class _Compiler(_Copier):
 
 @cache
 def _compiler_source() -> str:
-    """A hash of the code that decides how steps are compiled, which no step's own code shows."""
+    """Return a hash of the code that decides how steps are compiled, which no step's own code shows."""
+    folder = Path(__file__).parent
     names = ("compile.py", "lanes.py", "lane_arrays.py", "lane_memory.py", "vector_math.py")
-    return hashlib.sha256(b"".join((Path(__file__).parent / name).read_bytes() for name in names)).hexdigest()
+    source = b"".join((folder / name).read_bytes() for name in names)
+    return hashlib.sha256(source).hexdigest()
 
 
-def _own_function(thing: object) -> FunctionType | None:
-    function = getattr(thing, "py_func", thing)  # a lab may have compiled its helper already
-    is_own = isinstance(function, FunctionType) and str(function.__module__).split(".")[0] not in _LIBRARIES
-    return function if is_own and not hasattr(function, "is_primitive") else None  # type: ignore[return-value]
+def _project_function(value: object) -> FunctionType | None:
+    """Return the Python function behind `value` if it is neig's or a user's.
+
+    Returns None for a library's function, a primitive, and anything that is no function.
+    """
+    function = getattr(value, "py_func", value)  # a user may have compiled a helper already
+    if not isinstance(function, FunctionType) or hasattr(function, "is_primitive"):
+        return None
+    package = str(function.__module__).split(".")[0]
+    return None if package in _LIBRARIES else function
 
 
-def _is_own_module(thing: object) -> bool:
-    return isinstance(thing, ModuleType) and thing.__name__.split(".")[0] not in _LIBRARIES
+def _is_project_module(value: object) -> bool:
+    """Return whether `value` is a module of neig's or a user's, and not a library's."""
+    return isinstance(value, ModuleType) and value.__name__.split(".")[0] not in _LIBRARIES
 
 
-def _attributes(module: ModuleType, names: tuple[str, ...]) -> Iterator[tuple[str, Any, tuple[str, ...]]]:
-    """Each one mentioned, with the names that remain to look up in it."""
+def _mentioned_attributes(
+    module: ModuleType, names: tuple[str, ...]
+) -> Iterator[tuple[str, Any, tuple[str, ...]]]:
+    """Yield each of `names` that the module has, with its value and the names that remain to look up in that."""
     for name in names:
         if hasattr(module, name):
-            yield name, getattr(module, name), tuple(other for other in names if other != name)
+            remaining_names = tuple(other for other in names if other != name)
+            yield name, getattr(module, name), remaining_names
 
 
-def _names(code: CodeType) -> tuple[str, ...]:
-    inner = [
-        name for constant in code.co_consts if isinstance(constant, CodeType) for name in _names(constant)
-    ]
-    return tuple(dict.fromkeys([*code.co_names, *inner]))
+def _mentioned_names(code: CodeType) -> tuple[str, ...]:
+    """Return the globals and attributes that `code` or any code nested in it mentions, each once."""
+    names = list(code.co_names)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            names.extend(_mentioned_names(constant))
+    return tuple(dict.fromkeys(names))
 
 
 def _describe(
-    thing: Any, callers: tuple[FunctionType, ...], names: tuple[str, ...], bindings: Mapping[str, Any]
+    value: Any, callers: tuple[FunctionType, ...], names: tuple[str, ...], bindings: Mapping[str, Any]
 ) -> Iterator[bytes]:
-    if _is_own_module(thing):
-        for _, value, rest in _attributes(thing, names):
-            yield from _describe(value, callers, rest, bindings)
-    elif function := _own_function(thing):
+    """Yield bytes that identify `value` and all that it reaches, for `fingerprint` to hash.
+
+    `callers` are the functions through which it was reached, which are not described again. `names` are those
+    that the last of them mentions.
+    """
+    if _is_project_module(value):
+        for _, attribute, remaining_names in _mentioned_attributes(value, names):
+            yield from _describe(attribute, callers, remaining_names, bindings)
+    elif function := _project_function(value):
         if function not in callers:
-            names = _names(function.__code__)
-            reached = [function.__globals__[name] for name in names if name in function.__globals__]
-            reached += [cell.cell_contents for cell in function.__closure__ or ()]
-            marks = [
-                hasattr(function, mark) for mark in ("never_allocates", "checks_own_indices", "is_custom")
-            ]
-            yield from _describe(
-                (function.__code__, function.__defaults__, marks, reached),
-                (*callers, function),
-                names,
-                bindings,
-            )
-    elif isinstance(thing, CodeType):
-        yield thing.co_code
-        yield from _describe((thing.co_argcount, thing.co_names, thing.co_consts), callers, names, bindings)
-    elif isinstance(thing, dict):
-        yield from _describe(sorted(thing.items(), key=lambda item: str(item[0])), callers, names, bindings)
-    elif isinstance(thing, tuple | list):
-        yield f"{len(thing)}{getattr(thing, '_fields', '')}".encode()
-        for item in thing:
+            yield from _describe_function(function, callers, bindings)
+    elif isinstance(value, CodeType):
+        yield value.co_code
+        yield from _describe((value.co_argcount, value.co_names, value.co_consts), callers, names, bindings)
+    elif isinstance(value, dict):
+        items = sorted(value.items(), key=lambda item: str(item[0]))
+        yield from _describe(items, callers, names, bindings)
+    elif isinstance(value, tuple | list):
+        yield f"{len(value)}{getattr(value, '_fields', '')}".encode()
+        for item in value:
             yield from _describe(item, callers, names, bindings)
-    elif isinstance(thing, np.ndarray):
-        yield f"{thing.dtype}{thing.shape}".encode() + thing.tobytes()
-    elif isinstance(thing, Placeholder):
-        yield from _describe(bindings.get(thing.name, thing.name), callers, names, bindings)
-    elif isinstance(thing, numba.types.Type):
-        yield thing.name.encode()
-    elif isinstance(thing, frozenset):
-        yield repr(sorted(map(repr, thing))).encode()
-    elif isinstance(thing, ModuleType) or callable(thing):
-        yield f"{getattr(thing, '__name__', type(thing))}{getattr(thing, '_fields', '')}".encode()
+    elif isinstance(value, np.ndarray):
+        yield f"{value.dtype}{value.shape}".encode() + value.tobytes()
+    elif isinstance(value, Placeholder):
+        yield from _describe(bindings.get(value.name, value.name), callers, names, bindings)
+    elif isinstance(value, numba.types.Type):
+        yield value.name.encode()
+    elif isinstance(value, frozenset):
+        yield repr(sorted(map(repr, value))).encode()
+    elif isinstance(value, ModuleType) or callable(value):
+        yield f"{getattr(value, '__name__', type(value))}{getattr(value, '_fields', '')}".encode()
         # A vectorised helper keeps its Python function inside.
-        yield from _describe(_own_function(getattr(thing, "_dispatcher", None)), callers, names, bindings)
+        wrapped = _project_function(getattr(value, "_dispatcher", None))
+        yield from _describe(wrapped, callers, names, bindings)
     else:
-        yield repr(thing).encode()
+        yield repr(value).encode()
+
+
+def _describe_function(
+    function: FunctionType, callers: tuple[FunctionType, ...], bindings: Mapping[str, Any]
+) -> Iterator[bytes]:
+    """Yield bytes that identify a function's code, its marks, and the globals and closure that it reads."""
+    names = _mentioned_names(function.__code__)
+    reached = [function.__globals__[name] for name in names if name in function.__globals__]
+    reached += [cell.cell_contents for cell in function.__closure__ or ()]
+    marks = [hasattr(function, mark) for mark in _MARKS]
+    parts = (function.__code__, function.__defaults__, marks, reached)
+    yield from _describe(parts, (*callers, function), names, bindings)

@@ -14,28 +14,42 @@ from analysis.engine.lanes import number_type
 from neig_common.arrays import Floats
 
 CACHE_LINE = 64  # bytes
+FLOAT_BYTES = 8
 
 
 def aligned_zeros(*shape: int) -> Floats:
-    """An array that begins on a cache line, so that no vector in it straddles two."""
+    """Return an array of zeros that begins on a cache line, so that no vector in it straddles two."""
     size = int(np.prod(shape))
-    spare = np.zeros(size + CACHE_LINE // 8)
-    first = -spare.ctypes.data % CACHE_LINE // 8
-    return spare[first : first + size].reshape(shape)
+    padded = np.zeros(size + CACHE_LINE // FLOAT_BYTES)
+    bytes_to_next_line = -padded.ctypes.data % CACHE_LINE
+    first = bytes_to_next_line // FLOAT_BYTES
+    return padded[first : first + size].reshape(shape)
 
 
 class Record(types.Type):  # type: ignore[misc]
-    """The type of a step's `p`: NumPy's record `dtype`, with `width` lanes in place of each of its floats."""
+    """The numba type of a step's `p`: NumPy's record `dtype`, with `width` lanes in place of each of its floats.
+
+    Attributes
+    ----------
+    width
+        The number of lanes; 1 for plain floats.
+    fields
+        By name, the field's position among the record's numbers, and its shape, which is () unless it is an array.
+    """
 
     def __init__(self, dtype: np.dtype, width: int) -> None:
         self.width = width
-        # By name: the field's position among the numbers, and its length if it is an array.
-        self.fields = {name: (own[1] // 8, own[0].shape) for name, own in (dtype.fields or {}).items()}
+        self.fields = {
+            name: (offset // FLOAT_BYTES, field_dtype.shape)
+            for name, (field_dtype, offset, *_) in (dtype.fields or {}).items()
+        }
         super().__init__(f"parameters{width}({self.fields})")
 
     def type_of(self, name: str) -> types.Type:
+        """Return the numba type of the field `name`: a number, or an array of numbers."""
         number = number_type(self.width)
-        return types.Array(number, 1, "C") if self.fields[name][1] else number
+        _, shape = self.fields[name]
+        return types.Array(number, 1, "C") if shape else number
 
 
 register_model(Record)(models.OpaqueModel)
@@ -43,6 +57,8 @@ register_model(Record)(models.OpaqueModel)
 
 @infer_getattr
 class _RecordTyping(AttributeTemplate):  # type: ignore[misc]
+    """Tells numba the type of `p.name`."""
+
     key = Record
 
     def generic_resolve(self, record: Record, name: str) -> types.Type | None:
@@ -51,16 +67,20 @@ class _RecordTyping(AttributeTemplate):  # type: ignore[misc]
 
 @lower_getattr_generic(Record)  # type: ignore[untyped-decorator]
 def _read_field(context: Any, builder: ir.IRBuilder, record: Record, value: Any, name: str) -> Any:
+    """Write the instructions for `p.name`, which load a number or give a view of an array."""
     position, shape = record.fields[name]
     number = number_type(record.width)
     first = builder.bitcast(value, context.get_data_type(number).as_pointer())
-    address = builder.gep(first, [_whole(position)])
+    address = builder.gep(first, [_int64(position)])
     if not shape:
         return context.unpack_value(builder, number, address)
-    return array_at(context, builder, record.type_of(name), address, [_whole(shape[0])])
+    return array_at(context, builder, record.type_of(name), address, [_int64(shape[0])])
 
 
-def _pointer(context: Any, builder: ir.IRBuilder, array_type: types.Array, array: Any, to: ir.Type) -> Any:
+def _data_pointer(
+    context: Any, builder: ir.IRBuilder, array_type: types.Array, array: Any, to: ir.Type
+) -> Any:
+    """Return the address of an array's first item, cast to the pointer type `to`."""
     return builder.bitcast(context.make_array(array_type)(context, builder, array).data, to)
 
 
@@ -69,7 +89,7 @@ def as_record(typing_context: Any, numbers: types.Array, record: types.TypeRef) 
     """`as_record(numbers, Record(…))` sees an array of shape (parameter, lane) as a step's `p`."""
 
     def lower(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> Any:
-        return _pointer(context, builder, numbers, values[0], context.get_value_type(call.return_type))
+        return _data_pointer(context, builder, numbers, values[0], context.get_value_type(call.return_type))
 
     return record.instance_type(numbers, record), lower
 
@@ -80,7 +100,8 @@ def load_lanes(typing_context: Any, row: types.Array, lanes: types.TypeRef) -> A
 
     def lower(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> Any:
         vector = context.get_value_type(call.return_type)
-        return builder.load(_pointer(context, builder, row, values[0], vector.as_pointer()), align=8)
+        address = _data_pointer(context, builder, row, values[0], vector.as_pointer())
+        return builder.load(address, align=FLOAT_BYTES)
 
     return lanes.instance_type(row, lanes), lower
 
@@ -90,10 +111,10 @@ def store_lanes(typing_context: Any, row: types.Array, first: types.Integer, num
     """`store_lanes(row, first, number)` writes a float, or each lane in turn, from row[first] on."""
 
     def lower(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> Any:
-        start = builder.gep(
-            _pointer(context, builder, row, values[0], ir.DoubleType().as_pointer()), [values[1]]
-        )
-        builder.store(values[2], builder.bitcast(start, values[2].type.as_pointer()), align=8)
+        array, index, stored = values
+        data = _data_pointer(context, builder, row, array, ir.DoubleType().as_pointer())
+        address = builder.gep(data, [index])
+        builder.store(stored, builder.bitcast(address, stored.type.as_pointer()), align=FLOAT_BYTES)
         return context.get_dummy_value()
 
     return types.none(row, types.intp, number), lower
@@ -111,32 +132,44 @@ def local_array(typing_context: Any, length: types.Type, kind: types.TypeRef) ->
 
     def lower(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> Any:
         item = context.get_data_type(array_type.dtype)
-        room = cgutils.alloca_once(builder, ir.ArrayType(item, length.literal_value))
-        room.align = CACHE_LINE
-        return array_at(
-            context,
-            builder,
-            array_type,
-            builder.bitcast(room, item.as_pointer()),
-            [_whole(length.literal_value)],
-        )
+        storage = cgutils.alloca_once(builder, ir.ArrayType(item, length.literal_value))
+        storage.align = CACHE_LINE
+        address = builder.bitcast(storage, item.as_pointer())
+        return array_at(context, builder, array_type, address, [_int64(length.literal_value)])
 
     return array_type(length, kind), lower
 
 
 def array_at(
-    context: Any, builder: ir.IRBuilder, kind: types.Array, address: Any, shape: list[Any], owner: Any = None
+    context: Any,
+    builder: ir.IRBuilder,
+    kind: types.Array,
+    address: Any,
+    shape: list[Any],
+    meminfo: Any = None,
 ) -> Any:
-    """Write the instructions that see memory as an array in C order. `owner` counts its references, if any does."""
-    strides = [_whole(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
-    for length in shape[:0:-1]:
+    """Write the instructions that view memory as an array in C order, and return that array's LLVM value.
+
+    Parameters
+    ----------
+    context, builder
+        numba's target context, and the builder of the function that is being compiled.
+    kind
+        The array's numba type.
+    address, shape
+        LLVM values: a pointer to the first item, and the length of each axis.
+    meminfo
+        numba's record that counts references to the memory, or None if they are not counted.
+    """
+    strides = [_int64(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
+    for length in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], length))
     array = context.make_array(kind)(context, builder)
     context.populate_array(
-        array, data=address, shape=shape, strides=strides, itemsize=strides[-1], meminfo=owner
+        array, data=address, shape=shape, strides=strides, itemsize=strides[-1], meminfo=meminfo
     )
     return array._getvalue()
 
 
-def _whole(number: int) -> ir.Constant:
+def _int64(number: int) -> ir.Constant:
     return ir.IntType(64)(number)

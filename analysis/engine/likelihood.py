@@ -13,11 +13,32 @@ from analysis.engine.scoring_loop import ScoringArrays, score_vectors
 from neig_common.arrays import Floats, Ints
 
 LOWEST = -1e12  # stands for a likelihood that is 0 or no number, so that values can be sorted and subtracted
-_REMEMBERED_BLOCKS = 4  # so a call of no more rows may be repeated with other responses, at little cost
+# The passes of this many blocks are kept, so a call of no more rows is cheap to repeat with other values of the
+# response's parameters.
+_CACHED_BLOCKS = 4
 
 
 class Likelihood:
-    """All that the search, the evidence and the chains know of a model. It keeps buffers, so it serves one thread."""
+    """A model's log-likelihood of some participants' answers, in nats, as a function of its parameters.
+
+    It is all that the search, the evidence and the chains know of a model. It keeps buffers, so it serves one thread.
+
+    Parameters
+    ----------
+    learner
+        The model, with its response and design.
+    trials
+        One participant's trials, or a sequence of several participants'.
+
+    Attributes
+    ----------
+    learner
+        As given.
+    n_scored
+        By participant, the number of trials that add to the likelihood.
+    arrays
+        The packed task, trials and cache, with which compiled code may call `score_vectors` itself.
+    """
 
     def __init__(self, learner: Learner, trials: Trials | Sequence[Trials]) -> None:
         cohort = [trials] if isinstance(trials, Trials) else trials
@@ -25,30 +46,30 @@ class Likelihood:
         self.learner = learner
         games = pack_games(cohort, space, learner.response, learner.design, learner.model.columns)
         answers = pack_answers(cohort, space, learner.response, learner.design)
-        self.n_scored: Ints = answers.bounds[:, -1] - answers.bounds[:, 0]  # by participant
-        read = np.flatnonzero(learner.is_read_by_pass)
-        notes = aligned_zeros(
-            _REMEMBERED_BLOCKS, self.n_scored.max(), learner.response.n_notes(learner.design), BLOCK
-        )
-        memory = (notes, read, np.full((_REMEMBERED_BLOCKS, BLOCK, 1 + len(read)), np.nan))
-        # Compiled code may call `score_vectors` with these itself.
-        self.arrays: ScoringArrays = (learner.task, tuple(games), (answers.facts, answers.bounds), memory)
+        self.n_scored: Ints = answers.bounds[:, -1] - answers.bounds[:, 0]
+
+        read_places = np.flatnonzero(learner.is_read_by_pass)
+        n_notes = learner.response.n_notes(learner.design)
+        cached_notes = aligned_zeros(_CACHED_BLOCKS, self.n_scored.max(), n_notes, BLOCK)
+        cached_keys = np.full((_CACHED_BLOCKS, BLOCK, 1 + len(read_places)), np.nan)  # NaN matches no vector
+        cache = (cached_notes, read_places, cached_keys)
+        self.arrays: ScoringArrays = (learner.task, tuple(games), (answers.facts, answers.bounds), cache)
 
     def __call__(self, vector: Floats) -> float:
-        """The first participant's log-likelihood at one vector."""
+        """Return the first participant's log-likelihood at one vector."""
         return float(self.many(vector[None])[0])
 
     def floored(self, vectors: Floats, people: Ints | None = None) -> Floats:
-        """As `many`, but never under `LOWEST`, and never NaN."""
+        """Return the log-likelihoods that `many` does, with `LOWEST` in place of NaN and of anything lower."""
         log_likelihoods: Floats = np.fmax(self.many(vectors, people), LOWEST)
         return log_likelihoods
 
     def at_probit(self, points: Floats, people: Ints | None = None) -> Floats:
-        """As `floored`, for the free parameters on the probit scale, where a population is normal."""
+        """Return the `floored` log-likelihoods at points on the probit scale, of shape (…, row, free parameter)."""
         return self.floored(self.learner.space.from_probit(points), people)
 
     def many(self, vectors: Floats, people: Ints | None = None) -> Floats:
-        """The log-likelihood at each vector.
+        """Return the log-likelihood at each vector.
 
         Parameters
         ----------
@@ -61,11 +82,13 @@ class Likelihood:
 
         Returns
         -------
-        The shape of `vectors` without its last axis.
+        Log-likelihoods, in the shape of `vectors` without its last axis.
         """
         variants = np.ascontiguousarray(vectors, float).reshape(-1, *vectors.shape[-2:])
-        people = np.zeros(variants.shape[1], np.int64) if people is None else people
-        if len(variants) > 1 and len(people) <= BLOCK // 2:  # so few rows would leave most lanes empty
+        if people is None:
+            people = np.zeros(variants.shape[1], np.int64)
+        if len(variants) > 1 and len(people) <= BLOCK // 2:
+            # So few rows would leave most lanes empty, so the variants become rows.
             people = np.concatenate([people] * len(variants))
             variants = variants.reshape(1, len(people), -1)
         out = np.empty(len(variants) * len(people))

@@ -21,14 +21,14 @@ from analysis.engine.trial_steps import (
     GameArrays,
     TaskArrays,
     drift,
-    follow_level,
     learn,
     lend_values,
     local_array,
     observe,
     offer_on,
     parameters_on,
-    see,
+    retune_if_level_changed,
+    seen_on,
     start,
     values,
     view_task,
@@ -41,35 +41,68 @@ OPEN = -3  # in place of a choice that the model has yet to make
 probabilities: Function = placeholder("probabilities")
 draw: Function = placeholder("draw")
 IS_TIMED: bool = placeholder("is_timed")
+# A model's outputs come from `learn` or from `observe`, so at least one of these is 0.
 N_LEARN_OUTPUTS: int = placeholder("n_learn_outputs")
 N_OBSERVE_OUTPUTS: int = placeholder("n_observe_outputs")
 
 
 class Trace(NamedTuple):
-    """What happened inside a model, with a row per trial."""
+    """What happened inside a model, with a row per trial.
+
+    Attributes
+    ----------
+    choices, rewards, times
+        As in `Trials`. The times are NaN if they are not modelled.
+    values
+        Shape (trial, option): each option's value before the choice; NaN beyond a game's options.
+    probabilities
+        Shape (trial, option): each option's probability of being chosen.
+    outputs
+        Shape (trial, output): the variables in `Model.outputs`; NaN where no reward was seen.
+    """
 
     choices: Ints
     rewards: Floats
-    times: Floats  # as those of `Trials`
-    values: Floats  # NaN beyond a game's options
+    times: Floats
+    values: Floats
     probabilities: Floats
-    outputs: Floats  # NaN where no reward was seen
+    outputs: Floats
 
 
 class Plays(NamedTuple):
-    """A model's own answers, with shape (play, trial). A choice may also be MISSED, or SKIPPED under a criterion."""
+    """A model's own answers in several plays of the same trials.
+
+    Attributes
+    ----------
+    choices
+        Shape (play, trial): an option, MISSED, or under a criterion SKIPPED.
+    times
+        Shape (play, trial): seconds, LATE or NaN, as in `Trials`.
+    """
 
     choices: Ints
-    times: Floats  # as those of `Trials`
+    times: Floats
 
 
-class Luck(NamedTuple):
-    """What decides one play's answers."""
+class PlayInputs(NamedTuple):
+    """What decides one play's answers, besides the model.
 
-    uniforms: Floats  # by trial, for choices alone; empty where the model only follows a person
-    rng: Any  # a generator for choices with times, or None
-    deadline: float  # infinite if there is none
-    choices: Ints  # by trial: OPEN, SKIPPED, or the choice that is settled already
+    Attributes
+    ----------
+    uniforms
+        By trial, the random number that draws a choice without a time. It is empty if the model follows a person.
+    rng
+        The generator that draws choices with times, or None.
+    deadline
+        In seconds; infinite if there is none.
+    choices
+        By trial: OPEN, SKIPPED, or the choice that is settled already. It is empty if the model follows a person.
+    """
+
+    uniforms: Floats
+    rng: Any
+    deadline: float
+    choices: Ints
 
 
 def play(
@@ -82,29 +115,41 @@ def play(
     trace: Trace,
     plays: Plays,
 ) -> None:
-    """Fill `trace` for one participant, under the parameters in `table`, of shape (cell, parameter, 1).
+    """Let a model play one participant's trials, or follow their choices. All arrays have the trials sorted by game.
 
-    Each row of `uniforms` makes one of the `plays`. Trials that were missed stay so, unless they were LATE: then the
-    model's own time decides. With one row of no columns, the model follows the choices in `trace`.
+    Trials that were missed stay so, unless they were LATE: then the model's own time decides.
 
-    Only the OPEN choices of `plays` are made. The model follows the others, and never meets those that are SKIPPED.
+    Parameters
+    ----------
+    table
+        The parameters, with shape (cell, parameter, 1).
+    task, game_arrays
+        The arrays of the task, and those of the participant's `PackedGames`.
+    uniforms
+        Shape (play, trial): random numbers from 0 to 1. With shape (1, 0), the model follows the choices in `trace`.
+    rng, deadline
+        As in `PlayInputs`.
+    trace
+        Holds the participant's answers at first, and is filled in with the workings of the last play.
+    plays
+        Its OPEN choices are made and filled in. The model follows the others, and never meets those that are SKIPPED.
     """
     games = PackedGames(*game_arrays)
     columns = np.empty(N_COLUMNS, np.float64)
     lent = np.empty((games.longest, MAX_OPTIONS))
-    for number in range(len(uniforms)):
-        luck = Luck(uniforms[number], rng, deadline, plays.choices[number])
+    for play_index in range(len(uniforms)):
+        inputs = PlayInputs(uniforms[play_index], rng, deadline, plays.choices[play_index])
         for game in range(len(games.sizes)):
             view = view_task(task, games.sizes[game], columns)
             if not HAS_TRANSFER or not games.is_transfer[game]:
                 state = start(parameters_on(table, games, games.bounds[game], view), view)
-                _play_game(state, table, view, games, game, lent, luck, trace)
+                _play_game(state, table, view, games, game, lent, inputs, trace)
             else:  # the state is an earlier game's, which no response reads here
-                _play_transfer(state, table, view, games, game, lent, luck, trace)
+                _play_transfer(state, table, view, games, game, lent, inputs, trace)
         for t in range(uniforms.shape[1]):
-            if plays.choices[number, t] == OPEN:
-                plays.choices[number, t] = trace.choices[t]
-                plays.times[number, t] = trace.times[t]
+            if plays.choices[play_index, t] == OPEN:
+                plays.choices[play_index, t] = trace.choices[t]
+                plays.times[play_index, t] = trace.times[t]
 
 
 @never_allocates
@@ -115,10 +160,11 @@ def _play_game(
     games: PackedGames,
     game: int,
     lent: Floats,
-    luck: Luck,
+    inputs: PlayInputs,
     trace: Trace,
 ) -> None:
-    v = local_array(MAX_OPTIONS, NUMBER)[: task.n_options]
+    """Run the learner through one game from `state`, and write each trial's row of `trace`."""
+    option_values = local_array(MAX_OPTIONS, NUMBER)[: task.n_options]
     seen_options = local_array(MAX_OPTIONS, np.int64)
     seen_rewards = local_array(MAX_OPTIONS, np.float64)
     loan = games.loan_bounds[game]
@@ -126,18 +172,19 @@ def _play_game(
     for t in range(games.bounds[game], games.bounds[game + 1]):
         if HAS_TRANSFER:
             loan = lend_values(state, table, task, games, game, t, loan, lent)
-        if _is_skipped(luck, t):
+        if _is_skipped(inputs, t):
             continue
         p = parameters_on(table, games, t, task)
-        follow_level(state, p, task, games, t, games.bounds[game])
-        values(state, p, task, v)
-        _answer(state, p, task, v, offer_on(games, t, task, choice), games, t, luck, trace)
+        retune_if_level_changed(state, p, task, games, t, games.bounds[game])
+        values(state, p, task, option_values)
+        offer = offer_on(games, t, task, choice)
+        _answer(state, p, task, option_values, offer, games, t, inputs, trace)
         if trace.choices[t] != MISSED:
             choice = trace.choices[t]
-            seen = see(games, t, choice, trace.rewards[t], seen_options, seen_rewards)
+            seen = seen_on(games, t, choice, trace.rewards[t], seen_options, seen_rewards)
             if seen.n:
                 learned = learn(state, p, task, choice, trace.rewards[t])
-                if N_LEARN_OUTPUTS > 0:
+                if N_LEARN_OUTPUTS > 0:  # a constant, so numba drops this for a step that returns None
                     for i in range(N_LEARN_OUTPUTS):
                         trace.outputs[t, i] = learned[i]
             observed = observe(state, p, task, choice, seen)
@@ -157,64 +204,72 @@ def _play_transfer(
     games: PackedGames,
     game: int,
     lent: Floats,
-    luck: Luck,
+    inputs: PlayInputs,
     trace: Trace,
 ) -> None:
+    """Answer a game of transfer trials, from the values that its options' homes have put in `lent`."""
     for t in range(games.bounds[game], games.bounds[game + 1]):
-        if _is_skipped(luck, t):
+        if _is_skipped(inputs, t):
             continue
         p = parameters_on(table, games, t, task)
-        v = lent[t % len(lent), : task.n_options]
-        _answer(state, p, task, v, offer_on(games, t, task, MISSED), games, t, luck, trace)
+        option_values = lent[t % len(lent), : task.n_options]
+        offer = offer_on(games, t, task, MISSED)
+        _answer(state, p, task, option_values, offer, games, t, inputs, trace)
 
 
-def _is_skipped(luck: Luck, t: int) -> bool:
-    return len(luck.choices) > 0 and luck.choices[t] == SKIPPED
+def _is_skipped(inputs: PlayInputs, t: int) -> bool:
+    return len(inputs.choices) > 0 and inputs.choices[t] == SKIPPED
 
 
 def _answer(
     state: Any,
     p: Params,
     task: TaskView,
-    v: Floats,
+    option_values: Floats,
     offer: Offer,
     games: PackedGames,
     t: int,
-    luck: Luck,
+    inputs: PlayInputs,
     trace: Trace,
 ) -> None:
     """Write trial t's values and probabilities in `trace` and, in a play, the model's own answer."""
-    chances = trace.probabilities[t, : task.n_options]
+    choice_probabilities = trace.probabilities[t, : task.n_options]
     n_offered = 0
     for k in range(task.n_options):
-        trace.values[t, k] = v[k]
-        chances[k] = 1.0 if offer.offered[k] else 0.0  # as it stays on a forced trial
+        trace.values[t, k] = option_values[k]
+        choice_probabilities[k] = 1.0 if offer.offered[k] else 0.0  # as it stays on a forced trial
         n_offered += 1 if offer.offered[k] else 0
-    is_play = len(luck.uniforms) > 0
-    if is_play and luck.choices[t] != OPEN:
-        trace.choices[t] = luck.choices[t]
+    is_play = len(inputs.uniforms) > 0
+    if is_play and inputs.choices[t] != OPEN:
+        trace.choices[t] = inputs.choices[t]
     elif IS_TIMED and is_play and n_offered > 1:
+        # A trial that was missed but has a time was LATE, and the model may be quicker.
         if games.choices[t] != MISSED or not np.isnan(trace.times[t]):
-            choice, seconds = draw(state, p, task, v, offer, luck.rng)
+            choice, seconds = draw(state, p, task, option_values, offer, inputs.rng)
             if not (0 <= choice < task.n_options and offer.offered[choice] and seconds >= 0):
                 raise NeigError(
                     "its response drew an option that is not on offer, or a time that is not positive."
                 )
-            trace.choices[t] = choice if seconds <= luck.deadline else MISSED
-            trace.times[t] = seconds if seconds <= luck.deadline else LATE
+            is_in_time = seconds <= inputs.deadline
+            trace.choices[t] = choice if is_in_time else MISSED
+            trace.times[t] = seconds if is_in_time else LATE
     else:
         if n_offered > 1:
-            probabilities(state, p, task, v, offer, chances)
+            probabilities(state, p, task, option_values, offer, choice_probabilities)
         if is_play and games.choices[t] != MISSED:
-            trace.choices[t] = _draw_choice(chances, luck.uniforms[t])
+            trace.choices[t] = _draw_choice(choice_probabilities, inputs.uniforms[t])
     if is_play and trace.choices[t] != MISSED:
         trace.rewards[t] = games.payoffs[t, trace.choices[t]]
 
 
-def _draw_choice(chances: Floats, uniform: float) -> int:
+def _draw_choice(choice_probabilities: Floats, uniform: float) -> int:
+    """Return the option in whose share of the interval from 0 to 1 `uniform` falls.
+
+    If rounding leaves it beyond them all, that is the last possible option. If none is possible, it is option 0.
+    """
     choice = MISSED
-    for k in range(len(chances)):
-        if chances[k] > 0 and (uniform >= 0 or choice == MISSED):
+    for k in range(len(choice_probabilities)):
+        if choice_probabilities[k] > 0 and (uniform >= 0 or choice == MISSED):
             choice = k
-            uniform -= chances[k]
+            uniform -= choice_probabilities[k]
     return max(choice, 0)

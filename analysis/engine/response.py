@@ -19,16 +19,28 @@ BLOCK_LANES = Lanes(BLOCK)
 
 
 class Offer(NamedTuple):
-    """What a person has before them on one trial."""
+    """What a person has before them on one trial.
 
-    offered: Bools  # by option
-    last_choice: int  # in this game; MISSED before the first, and on a transfer trial
-    columns: Floats  # (column, option): those that the response names
+    Attributes
+    ----------
+    offered
+        Shape (option,): whether each is on offer.
+    last_choice
+        The last choice in this game. It is MISSED before the first, and on a transfer trial.
+    columns
+        Shape (column, option): the trial's values in the columns that the response names.
+    """
+
+    offered: Bools
+    last_choice: int
+    columns: Floats
 
 
 @dataclass(frozen=True)
 class Response:
-    """A response has parameters of its own, and nothing else in the analysis knows what they mean.
+    """The rule by which a learner's values become a choice, and perhaps a reaction time.
+
+    It has parameters of its own, and nothing else in the analysis knows what they mean.
 
     A likelihood takes two stages. In the learner's *pass* over the trials, the response *notes* what it needs
     of the learner. It then *scores* the answers from those notes. Vectors that differ only in parameters
@@ -36,6 +48,8 @@ class Response:
 
     Attributes
     ----------
+    name
+        What users and tables call it.
     description
         A sentence for a paper's methods.
     parameters(choice_rule, design)
@@ -47,7 +61,7 @@ class Response:
     n_notes(design)
         How many numbers `note` writes.
     note(state, p, task, values, offer, facts, out)
-        A step of the pass, on each scored trial, which is given that trial's facts.
+        A step of the pass, on each scored trial, which is given that trial's facts and writes its notes in `out`.
     score(notes, facts, p) -> lanes
         The log-likelihood of trials that share their parameters. `notes` has shape (trial, note, BLOCK), and `p`
         holds the response's own parameters, in lanes.
@@ -76,10 +90,13 @@ class Response:
 
     @property
     def is_timed(self) -> bool:
+        """Whether the response models reaction times as well as choices."""
         return self.draw is not None
 
     def scored(self, trials: Trials) -> Bools:
-        """Which trials add to the likelihood."""
+        """Return whether each trial adds to the likelihood. With reaction times, a late one does too."""
         if not self.is_timed:
             return trials.scored
-        return np.full(len(trials), False) if trials.times is None else ~np.isnan(trials.times)
+        if trials.times is None:
+            return np.full(len(trials), False)
+        return ~np.isnan(trials.times)
