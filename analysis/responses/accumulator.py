@@ -11,20 +11,21 @@ import numpy as np
 from analysis.engine.lanes import any_lane, exp, where
 from analysis.engine.numerics import NORMAL_PEAK, mills_ratio
 
-Scaled = tuple[float, float]
+Scaled = tuple[float, float]  # (factor, exponent)
 
 
 def passage_density(bound: float, drift: float, time: float) -> Scaled:
-    """Of reaching the bound at this time."""
+    """Return the density of first reaching the bound at this time, as (factor, exponent)."""
     inverse = 1 / time
     gap = drift * time - bound
     return NORMAL_PEAK * bound * inverse * math.sqrt(inverse), -0.5 * gap * gap * inverse
 
 
 def passage_survival(bound: float, drift: float, time: float) -> Scaled:
-    """The probability of not having reached it yet: Φ(−x) − exp(2·drift·bound)·Φ(−y), with x and y as below.
+    """Return the probability of not having reached the bound by this time, as (factor, exponent).
 
-    Both terms are the normal density at x times a Mills ratio, apart from a whole 1 in Φ where x or y is negative.
+    It is Φ(−x) − exp(2·drift·bound)·Φ(−y), with x and y as below. Both terms are the normal density at x times a Mills
+    ratio, apart from a whole 1 in Φ where x or y is negative.
     """
     per_sd = 1 / math.sqrt(time)
     x = (drift * time - bound) * per_sd
@@ -34,16 +35,21 @@ def passage_survival(bound: float, drift: float, time: float) -> Scaled:
     whole = 1.0
     if any_lane(y < 0):
         whole = where(y < 0, 1 - exp(2 * drift * bound), 1.0)
-    return where(x < 0, whole + tails * exp(exponent), tails), where(x < 0, 0.0, exponent)
+    factor = where(x < 0, whole + tails * exp(exponent), tails)
+    return factor, where(x < 0, 0.0, exponent)
 
 
 def draw_passage(bound: float, drift: float, rng: np.random.Generator) -> float:
-    """The time at which it reaches the bound, or infinity if it never does (Michael, Schucany and Haas 1976)."""
+    """Draw the time at which the accumulator first reaches the bound; infinity if it never does.
+
+    The method is that of Michael, Schucany and Haas (1976): a chi-squared draw fits two times, and one is picked.
+    """
     if drift < 0 and rng.random() > exp(2 * drift * bound):
         return math.inf
     speed = abs(drift)  # one that arrives against its drift takes as long as one that goes with it
-    square = rng.standard_normal() ** 2
-    earlier = 2 * bound**2 / (2 * bound * speed + square + math.sqrt(square * (square + 4 * bound * speed)))
+    chi_squared = rng.standard_normal() ** 2
+    root = math.sqrt(chi_squared * (chi_squared + 4 * bound * speed))
+    earlier = 2 * bound**2 / (2 * bound * speed + chi_squared + root)
     if rng.random() * (bound + speed * earlier) <= bound:
         return earlier
     return (bound / speed) ** 2 / earlier

@@ -1,6 +1,6 @@
-"""Make a whole response of a lab's few steps.
+"""Make a whole response of the one or two steps of a user's `CustomResponse`.
 
-They may read the learner's state, so each trial is scored during the learner's pass, and its one note is its
+Those may read the learner's state, so each trial is scored during the learner's pass, and its one note is its
 log-likelihood.
 """
 
@@ -21,21 +21,24 @@ from analysis.engine.parameters import Parameter, Params
 from analysis.engine.response import BLOCK_LANES, Offer, Response
 from analysis.engine.toolkit import TaskView
 from analysis.engine.trial_steps import MAX_OPTIONS, NUMBER, local_array
-from analysis.responses.timed import IS_LATE, TIME, integrator, time_facts
+from analysis.responses.timed import IS_LATE, TIME, make_probabilities, time_facts
 from neig_common.arrays import Floats, Ints
 from neig_common.errors import NeigError
 from neig_common.tables import column_name
 
 _CHOICE = 0  # a trial's first fact
-_ROUNDING = 1e-6
+_SUM_TOLERANCE = 1e-6  # how far rounding may take the probabilities' sum from 1
 # The chance of a late answer is an integral over deadline/rt, from 0 to 1, by Gauss and Legendre's rule.
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(48)
-_STRETCHES = 2 / (_NODES + 1)  # rt over the deadline
-_STRETCH_WEIGHTS = _WEIGHTS / 2 * _STRETCHES**2
+_N_NODES = 48  # enough for a smooth density; each costs a call of it for every option
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(_N_NODES)
+_LATE_TIMES = 2 / (_NODES + 1)  # as multiples of the deadline
+_LATE_WEIGHTS = _WEIGHTS / 2 * _LATE_TIMES**2
 
 
 def response_of(custom: CustomResponse) -> Response:
-    def parameters(stated: Sequence[Parameter] | None, design: Design) -> Sequence[Parameter]:
+    """Return the `Response` that scores, plays and shows the workings of a user's custom response."""
+
+    def parameters(choice_rule: Sequence[Parameter] | None, design: Design) -> Sequence[Parameter]:
         return custom.parameters(design) if callable(custom.parameters) else custom.parameters
 
     def why_not(design: Design) -> str | None:
@@ -44,12 +47,12 @@ def response_of(custom: CustomResponse) -> Response:
         return custom.why_not(design)
 
     if custom.log_density is None:
-        summing_to_one = _checked(custom.steps["probabilities"])
-        probabilities = _never_nan(summing_to_one)
-        note = _choice_noter(summing_to_one)
+        summing_to_one = _with_sum_check(custom.steps["probabilities"])
+        probabilities = _with_nan_check(summing_to_one)
+        note = _make_choice_note(summing_to_one)
     else:
-        probabilities = integrator(custom.log_density)
-        note = _time_noter(custom.log_density)
+        probabilities = make_probabilities(custom.log_density)
+        note = _make_time_note(custom.log_density)
     return Response(
         custom.name,
         custom.description or f"Answers followed a response of our own, {custom.name}.",
@@ -66,7 +69,7 @@ def response_of(custom: CustomResponse) -> Response:
 
 
 def _reads_state(step: Function) -> bool:
-    """Whether it mentions its first argument."""
+    """Return whether a step mentions its first argument, the learner's state."""
     code = step.__code__
     return any(instruction.argval == code.co_varnames[0] for instruction in dis.get_instructions(code))
 
@@ -79,22 +82,25 @@ def _time_facts(trials: Trials, rows: Ints, design: Design) -> Floats:
     return np.hstack([_choice_facts(trials, rows, design), time_facts(trials, rows, design)])
 
 
-def _checked(given: Function) -> Function:
-    """No rehearsal can try every trial and every parameter, so the sum is tested each time."""
+def _with_sum_check(step: Function) -> Function:
+    """Wrap a `probabilities` step so that `out` begins as zeros, and must end as a distribution over the offer.
+
+    No check beforehand can try every trial and every parameter, so the sum is tested on each call.
+    """
 
     def probabilities(
         state: Any, p: Params, task: TaskView, values: Floats, offer: Offer, out: Floats
     ) -> None:
         for k in range(task.n_options):
             out[k] = 0.0
-        given(state, p, task, values, offer, out)
-        on_offer = 0.0
-        in_all = 0.0
+        step(state, p, task, values, offer, out)
+        total_on_offer = 0.0
+        absolute_total = 0.0
         for k in range(task.n_options):
-            in_all += abs(out[k])
+            absolute_total += abs(out[k])
             if offer.offered[k]:
-                on_offer += out[k]
-        if any_lane(abs(on_offer - 1) + abs(in_all - 1) > _ROUNDING):
+                total_on_offer += out[k]
+        if any_lane(abs(total_on_offer - 1) + abs(absolute_total - 1) > _SUM_TOLERANCE):
             raise NeigError(
                 "the response's probabilities do not sum to 1. None may be negative, and an option that is not "
                 "in `offer.offered` must keep its 0."
@@ -103,13 +109,13 @@ def _checked(given: Function) -> Function:
     return probabilities
 
 
-def _never_nan(given: Function) -> Function:
-    """A search just avoids parameters that give NaN, but a player cannot."""
+def _with_nan_check(step: Function) -> Function:
+    """Wrap a `probabilities` step so that NaN raises. A search can avoid such parameters, but a player cannot."""
 
     def probabilities(
         state: Any, p: Params, task: TaskView, values: Floats, offer: Offer, out: Floats
     ) -> None:
-        given(state, p, task, values, offer, out)
+        step(state, p, task, values, offer, out)
         for k in range(task.n_options):
             if math.isnan(out[k]):
                 raise NeigError(
@@ -119,18 +125,22 @@ def _never_nan(given: Function) -> Function:
     return probabilities
 
 
-def _choice_noter(probabilities: Function) -> Function:
+def _make_choice_note(probabilities: Function) -> Function:
+    """Return a `note` step that writes the log probability of the trial's choice."""
+
     def note(
         state: Any, p: Params, task: TaskView, values: Floats, offer: Offer, facts: Floats, out: Floats
     ) -> None:
-        chances = local_array(MAX_OPTIONS, NUMBER)[: task.n_options]
-        probabilities(state, p, task, values, offer, chances)
-        out[0] = math.log(max(chances[int(facts[_CHOICE])], 0.0))
+        choice_probabilities = local_array(MAX_OPTIONS, NUMBER)[: task.n_options]
+        probabilities(state, p, task, values, offer, choice_probabilities)
+        out[0] = math.log(max(choice_probabilities[int(facts[_CHOICE])], 0.0))
 
     return note
 
 
-def _time_noter(log_density: Function) -> Function:
+def _make_time_note(log_density: Function) -> Function:
+    """Return a `note` step that writes the answer's log density or, if it was late, the log probability of that."""
+
     def note(
         state: Any, p: Params, task: TaskView, values: Floats, offer: Offer, facts: Floats, out: Floats
     ) -> None:
@@ -138,18 +148,20 @@ def _time_noter(log_density: Function) -> Function:
             out[0] = log_density(state, p, task, values, offer, int(facts[_CHOICE]), facts[TIME])
             return
         deadline = facts[TIME]
-        late = 0.0
+        p_late = 0.0
         for k in range(task.n_options):
             if offer.offered[k]:
-                for i in range(len(_STRETCHES)):
-                    density = exp(log_density(state, p, task, values, offer, k, deadline * _STRETCHES[i]))
-                    late += deadline * _STRETCH_WEIGHTS[i] * density
-        out[0] = math.log(min(late, 1.0))
+                for i in range(len(_LATE_TIMES)):
+                    rt = deadline * _LATE_TIMES[i]
+                    density = exp(log_density(state, p, task, values, offer, k, rt))
+                    p_late += deadline * _LATE_WEIGHTS[i] * density
+        out[0] = math.log(min(p_late, 1.0))
 
     return note
 
 
 def _score(notes: Floats, facts: Floats, p: Params) -> float:
+    """Return the sum of the trials' notes, which are their log-likelihoods."""
     total = 0.0
     for t in range(len(facts)):
         total += load_lanes(notes[t, 0], BLOCK_LANES)

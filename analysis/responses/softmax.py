@@ -18,7 +18,7 @@ from analysis.engine.trial_steps import MAX_OPTIONS
 from analysis.responses.utility import (
     CHANCE,
     LAPSE,
-    LEAST_LAPSE,
+    MIN_LAPSE,
     NEUTRAL,
     OFFERS_VARY,
     REPETITION,
@@ -36,36 +36,42 @@ from neig_common.arrays import Floats
 
 # Probabilities are multiplied, and one logarithm serves several trials. So that the product cannot underflow,
 # log odds against the choice are capped. Beyond the cap the choice is a lapse, or else costs exactly the excess.
-_TRIALS_PER_SPLIT = 8
-_ROOM = _TRIALS_PER_SPLIT * design.MAX_OPTIONS
-_MAX_BITS = 120.0  # log odds are in bits here, since a power of 2 is the quickest to compute
+_BATCH_SIZE = 8  # trials whose probabilities are multiplied before the product is rescaled
+_LOG_ODDS_LENGTH = _BATCH_SIZE * design.MAX_OPTIONS
+# Log odds are in bits here, since a power of 2 is the quickest to compute. A batch at the cap has 960 of them, and
+# a double reaches down to 2⁻¹⁰²².
+_MAX_BITS = 120.0
 _LN2 = math.log(2)
 
 
 def _score(notes: Floats, facts: Floats, p: Params) -> float:
-    log_odds = local_array(_ROOM, BLOCK_LANES)
-    product = 1.0
+    """Return the log-likelihood of the trials' choices, in lanes. See `Response`."""
+    log_odds = local_array(_LOG_ODDS_LENGTH, BLOCK_LANES)
+    product = 1.0  # the likelihood so far is product·2^bits
     bits = 0.0
     excess = 0.0
     # Two short loops run faster than one long one, whose many steps would each wait on the last.
-    for first in range(0, len(facts), _TRIALS_PER_SPLIT):
-        den = 1.0
-        own_notes = notes[first:]
-        own_facts = facts[first : first + _TRIALS_PER_SPLIT]
-        for t in range(len(own_facts)):
-            excess += _write_log_odds(own_notes[t], own_facts[t], p, log_odds, t)
-        for t in range(len(own_facts)):
-            chance = own_facts[t, CHANCE] if OFFERS_VARY else 1 / MAX_OPTIONS
-            own, total = _softmax(log_odds, t, own_facts[t])
-            product *= p.lapse * chance * total + (1 - p.lapse) * own
-            den *= total
-        product, power = split_power(product / den)
+    for first in range(0, len(facts), _BATCH_SIZE):
+        denominators = 1.0
+        batch_notes = notes[first:]
+        batch_facts = facts[first : first + _BATCH_SIZE]
+        for t in range(len(batch_facts)):
+            excess += _write_log_odds(batch_notes[t], batch_facts[t], p, log_odds, t)
+        for t in range(len(batch_facts)):
+            chance = batch_facts[t, CHANCE] if OFFERS_VARY else 1 / MAX_OPTIONS
+            chosen, total = _softmax(log_odds, t, batch_facts[t])
+            product *= p.lapse * chance * total + (1 - p.lapse) * chosen
+            denominators *= total
+        product, power = split_power(product / denominators)
         bits += power
-    return math.log(product) + _LN2 * (bits - where(p.lapse < LEAST_LAPSE, excess, 0.0))
+    return math.log(product) + _LN2 * (bits - where(p.lapse < MIN_LAPSE, excess, 0.0))
 
 
 def _write_log_odds(margins: Floats, facts: Floats, p: Params, out: Floats, t: int) -> float:
-    """Write the other options' capped log odds against the choice. Returns what the cap took off them."""
+    """Write the other options' capped log odds against the choice on trial t of a batch, in bits.
+
+    `out` is flat, with a run of `_BATCH_SIZE` for each other option. Returns what the cap took off them.
+    """
     top = _MAX_BITS
     for k in range(MAX_OPTIONS - 1):
         if is_on_offer(facts, k):
@@ -73,23 +79,27 @@ def _write_log_odds(margins: Floats, facts: Floats, p: Params, out: Floats, t: i
     excess = top - _MAX_BITS
     for k in range(MAX_OPTIONS - 1):
         if is_on_offer(facts, k):
-            out[k * _TRIALS_PER_SPLIT + t] = max(lead_of(margins, facts, p, k, 1 / _LN2) - excess, -_MAX_BITS)
+            out[k * _BATCH_SIZE + t] = max(lead_of(margins, facts, p, k, 1 / _LN2) - excess, -_MAX_BITS)
     return excess
 
 
 def _softmax(log_odds: Floats, t: int, facts: Floats) -> tuple[float, float]:
-    """The choice's share, as a numerator and a denominator. The odds come as ratios too."""
-    own = 1.0
+    """Return the softmax of the choice on trial t of a batch, as a numerator and a denominator.
+
+    The odds come as ratios too, so nothing is divided.
+    """
+    chosen = 1.0
     total = 1.0
     for k in range(MAX_OPTIONS - 1):
         if is_on_offer(facts, k):
-            numerator, denominator = exp2_as_ratio(log_odds[k * _TRIALS_PER_SPLIT + t])
-            total = total * denominator + numerator * own
-            own *= denominator
-    return own, total
+            numerator, denominator = exp2_as_ratio(log_odds[k * _BATCH_SIZE + t])
+            total = total * denominator + numerator * chosen
+            chosen *= denominator
+    return chosen, total
 
 
 def _probabilities(state: Any, p: Params, task: TaskView, values: Floats, offer: Offer, out: Floats) -> None:
+    """Write each option's probability of being chosen into `out`, lapses included."""
     top = -np.inf
     for k in range(task.n_options):
         out[k] = utility_of(p, values, offer, k) if offer.offered[k] else -np.inf

@@ -1,6 +1,6 @@
-"""What the responses with reaction times share: lapses, a time without deciding, and a deadline D.
+"""What the responses with reaction times share: lapses, a non-decision time, and a deadline D.
 
-With t = rt − nondecision, f the decision's density and S its chance of being unfinished:
+With t = rt − nondecision, f the decision's density, S its chance of being unfinished, and M options on offer:
 
     density(k, rt)    = (1 − lapse)·f(k, t) + lapse/(M·(1 + rt)²)
     P(no answer by D) = (1 − lapse)·S(D − nondecision) + lapse/(1 + D)
@@ -25,7 +25,7 @@ from analysis.engine.toolkit import TaskView
 from analysis.engine.trial_steps import MAX_OPTIONS, NUMBER, local_array
 from analysis.responses.utility import (
     LAPSE,
-    LEAST_LAPSE,
+    MIN_LAPSE,
     NEUTRAL,
     REPETITION,
     bias_columns,
@@ -40,28 +40,37 @@ from analysis.responses.utility import (
 from neig_common.arrays import Floats, Ints
 
 THRESHOLD = Parameter("threshold", 0.2, 6, log=True, typical=(1, 1.8), limits=(1e-3, 1e3))
-_LONGEST_NONDECISION = 1.5
+_MAX_NONDECISION = 1.5  # seconds
 _TYPICAL_NONDECISION = (0.15, 0.35)
 
 # The last facts of a trial: its reaction time or else the deadline, whether it was late, and its likelihood as a lapse.
-TIME, IS_LATE, _AS_LAPSE = range(-3, 0)
+TIME, IS_LATE, _LAPSE_LIKELIHOOD = range(-3, 0)
 
-_INSTANT = 1e-12  # seconds that stand for none, since densities divide by the time
+_MIN_TIME = 1e-12  # seconds that stand for none, since densities divide by the time
 # An exponent that leaves nothing beside a lapse. Lower ones are slow on some processors.
-_NEGLIGIBLE = -600.0
-_TINY = 1e-300  # rounding could take a factor to 0
-# The times over which densities are integrated, evenly spaced in their logarithm.
+_MIN_EXPONENT = -600.0
+_MIN_FACTOR = 1e-300  # rounding could take a factor to 0
+# The times over which densities are integrated, evenly spaced in their logarithm from 10⁻⁵ to 10⁵ seconds.
 _LOG_STEP = 0.08
 _TIMES = np.exp(np.arange(-11.5, 11.5, _LOG_STEP))
 
 
 class Decision(NamedTuple):
-    """How a choice comes about in time. In each step, `leads[:n]` are those of the other options over the first.
+    """The process by which a choice comes about in time, apart from lapses and the non-decision time.
 
-    density(leads, n, time, p), survival(leads, n, time, p) -> (factor, exponent)
-        Of choosing the first after this long, and of having chosen none yet. They run in lanes.
+    In each step, `leads[:n]` say how far the utilities of the other options on offer exceed that of the first. Times
+    are in seconds, and a pair (factor, exponent) stands for factor·e^exponent.
+
+    Attributes
+    ----------
+    density(leads, n, time, p) -> (factor, exponent)
+        The density of choosing the first option after this long. It runs in lanes.
+    survival(leads, n, time, p) -> (factor, exponent)
+        The probability of having chosen none after this long. It runs in lanes.
     draw(leads, n, p, rng) -> (option, time)
-        The option is 0 for the first, and 1 to n for the others.
+        Draws one decision. The option is 0 for the first, and 1 to n for the others.
+    parameters
+        Any that it has besides `threshold`.
     """
 
     density: Function
@@ -77,10 +86,22 @@ def timed_response(
     probabilities: Function,
     why_not: Callable[[Design], str | None] = no_reason,
 ) -> Response:
-    def parameters(stated: Sequence[Parameter] | None, design: Design) -> list[Parameter]:
-        # Every model may lapse, or its fastest answer would bound its time without deciding.
-        shared = [LAPSE if p.name == LAPSE.name else p for p in utility_parameters(stated, design)]
-        return [*shared, THRESHOLD, _nondecision(design), *decision.parameters]
+    """Return the response that adds utilities, lapses, a non-decision time and a deadline to a decision process.
+
+    Parameters
+    ----------
+    name, probabilities, why_not
+        As in `Response`.
+    description
+        A sentence on the decision process. Those on the utilities and the lapses are added.
+    decision
+        The process.
+    """
+
+    def parameters(choice_rule: Sequence[Parameter] | None, design: Design) -> list[Parameter]:
+        # Every model may lapse, or its fastest answer would bound its non-decision time.
+        shared = [LAPSE if p.name == LAPSE.name else p for p in utility_parameters(choice_rule, design)]
+        return [*shared, THRESHOLD, _nondecision_parameter(design), *decision.parameters]
 
     return Response(
         name,
@@ -91,16 +112,19 @@ def timed_response(
         facts=_facts,
         n_notes=count_margins,
         note=note_margins,
-        score=_scorer(decision.density, decision.survival),
+        score=_make_score(decision.density, decision.survival),
         probabilities=probabilities,
-        draw=_drawer(decision.draw),
+        draw=_make_draw(decision.draw),
         why_not=why_not,
         nuisances=((REPETITION.name, NEUTRAL[REPETITION]),),
     )
 
 
 def time_facts(trials: Trials, rows: Ints, design: Design) -> Floats:
-    """Shape (row, 3): the facts from TIME on."""
+    """Return the facts about the times of the trials at `rows`, with shape (row, 3).
+
+    They are the reaction time or else the deadline, whether the trial was late, and its likelihood as a lapse.
+    """
     times = np.empty(0) if trials.times is None else trials.times[rows]
     is_late = times == LATE
     times = np.where(is_late, design.deadline or np.nan, times)
@@ -109,16 +133,17 @@ def time_facts(trials: Trials, rows: Ints, design: Design) -> Floats:
 
 
 def log_chance(response: Response, trials: Trials, design: Design) -> float:
-    """The log-likelihood of someone who only lapses."""
+    """Return the log-likelihood of the scored trials for someone who only lapses, as a baseline for models."""
     rows = np.flatnonzero(response.scored(trials))
-    chances = (
-        time_facts(trials, rows, design)[:, _AS_LAPSE] if response.is_timed else 1 / trials.n_offered[rows]
-    )
+    if response.is_timed:
+        chances = time_facts(trials, rows, design)[:, _LAPSE_LIKELIHOOD]
+    else:
+        chances = 1 / trials.n_offered[rows]
     return float(np.log(chances).sum())
 
 
 def write_leads(p: Params, values: Floats, offer: Offer, option: int, out: Floats) -> int:
-    """Write the leads of the other options on offer over this one. Returns their number."""
+    """Write into `out` how far each other offered option's utility exceeds that of `option`. Returns how many."""
     n = 0
     for k in range(len(values)):
         if offer.offered[k] and k != option:
@@ -127,8 +152,11 @@ def write_leads(p: Params, values: Floats, offer: Offer, option: int, out: Float
     return n
 
 
-def integrator(log_density: Function) -> Function:
-    """A step that writes each option's share of all answers, however late, given a step for their log density."""
+def make_probabilities(log_density: Function) -> Function:
+    """Return a step that writes each option's share of all answers, however late, by integrating `log_density`.
+
+    That is a step with the arguments of `CustomResponse.log_density`.
+    """
 
     def probabilities(
         state: Any, p: Params, task: TaskView, values: Floats, offer: Offer, out: Floats
@@ -138,6 +166,7 @@ def integrator(log_density: Function) -> Function:
             out[k] = -np.inf
             if offer.offered[k]:
                 for time in _TIMES:
+                    # The integral is over log time, so each density is multiplied by its time.
                     term = log_density(state, p, task, values, offer, k, time) + math.log(time)
                     out[k] = np.logaddexp(out[k], term)
             log_total = np.logaddexp(log_total, out[k])
@@ -147,8 +176,9 @@ def integrator(log_density: Function) -> Function:
     return probabilities
 
 
-def _nondecision(design: Design) -> Parameter:
-    longest = min(_LONGEST_NONDECISION, design.deadline or math.inf)
+def _nondecision_parameter(design: Design) -> Parameter:
+    """Return the parameter `nondecision`, in seconds, whose range ends no later than the deadline."""
+    longest = min(_MAX_NONDECISION, design.deadline or math.inf)
     shrinkage = min(1.0, longest)  # under a deadline of less than a second, typical players are faster
     low, high = (shrinkage * seconds for seconds in _TYPICAL_NONDECISION)
     return Parameter("nondecision", 0, longest, typical=(low, high), limits=(0, 1e3))
@@ -158,13 +188,18 @@ def _facts(trials: Trials, rows: Ints, design: Design) -> Floats:
     return np.hstack([choice_facts(trials, rows, design), time_facts(trials, rows, design)])
 
 
-def _scorer(density: Function, survival: Function) -> Function:
+def _make_score(density: Function, survival: Function) -> Function:
+    """Return a `Response.score` from a `Decision`'s density and survival."""
+
     def score(notes: Floats, facts: Floats, p: Params) -> float:
-        """Likelihoods are multiplied, which lapses keep from underflowing. Without any, exponents are summed apart."""
+        """Return the trials' log-likelihood, in lanes.
+
+        Likelihoods are multiplied, which lapses keep from underflowing. Without lapses, exponents are summed apart.
+        """
         leads = local_array(MAX_OPTIONS, BLOCK_LANES)
         has_lapses = p.lapse > 0
-        lapse = where(has_lapses, max(p.lapse, LEAST_LAPSE), 0.0)
-        product = 1.0
+        lapse = where(has_lapses, max(p.lapse, MIN_LAPSE), 0.0)
+        product = 1.0  # the likelihood so far is product·2^bits·e^exponents
         bits = 0.0
         exponents = 0.0
         for t in range(len(facts)):
@@ -176,20 +211,23 @@ def _scorer(density: Function, survival: Function) -> Function:
                     n += 1
             time = trial[TIME] - p.nondecision
             if trial[IS_LATE]:
-                factor, exponent = survival(leads, n, max(time, _INSTANT), p)
+                factor, exponent = survival(leads, n, max(time, _MIN_TIME), p)
             else:
-                factor, exponent = density(leads, n, max(time, _INSTANT), p)
+                factor, exponent = density(leads, n, max(time, _MIN_TIME), p)
                 exponent = where(time > 0, exponent, -np.inf)
             exponents += where(has_lapses, 0.0, exponent)
-            decided = max(factor, _TINY) * exp(where(has_lapses, max(exponent, _NEGLIGIBLE), 0.0))
-            product, power = split_power(product * ((1 - lapse) * decided + lapse * trial[_AS_LAPSE]))
+            decided = max(factor, _MIN_FACTOR) * exp(where(has_lapses, max(exponent, _MIN_EXPONENT), 0.0))
+            likelihood = (1 - lapse) * decided + lapse * trial[_LAPSE_LIKELIHOOD]
+            product, power = split_power(product * likelihood)
             bits += power
         return math.log(product) + math.log(2) * bits + exponents
 
     return score
 
 
-def _drawer(draw_decision: Function) -> Function:
+def _make_draw(draw_decision: Function) -> Function:
+    """Return a `Response.draw` that either lapses, or adds the non-decision time to a `Decision`'s draw."""
+
     def draw(
         state: Any, p: Params, task: TaskView, values: Floats, offer: Offer, rng: np.random.Generator
     ) -> tuple[int, float]:
@@ -200,7 +238,9 @@ def _drawer(draw_decision: Function) -> Function:
                 on_offer[n_offered] = k
                 n_offered += 1
         if rng.random() < p.lapse:
-            return on_offer[int(rng.random() * n_offered)], 1 / (1 - rng.random()) - 1
+            guess = on_offer[int(rng.random() * n_offered)]
+            lapse_time = 1 / (1 - rng.random()) - 1  # the inverse of its distribution function, rt/(1 + rt)
+            return guess, lapse_time
         leads = local_array(MAX_OPTIONS, NUMBER)
         n = write_leads(p, values, offer, on_offer[0], leads)
         winner, time = draw_decision(leads, n, p, rng)
