@@ -1,1 +1,1 @@
-"""A session: its flow, timing, keys, markers, payment and log."""
+"""Running participants: a session's setup, flow, devices, storage and payment."""

@@ -34,23 +34,42 @@ _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")  # each system has s
 def run_session(
     stored: StoredSession, devices: DeviceOptions, choices: Sequence[str] | None = None
 ) -> str | None:
-    """With `choices`, an autopilot plays them. Returns why the session stopped early, if it did."""
+    """Open the devices and run a session from wherever it stands.
+
+    Parameters
+    ----------
+    stored
+        The session, as `open_session` yields it.
+    devices
+        Which screen, keyboard, markers and trigger to use.
+    choices
+        A symbol for each row of the schedule. If given, an autopilot plays them.
+
+    Returns
+    -------
+    str or None
+        Why the session stopped early, as a clause, or None if it ran to its end.
+    """
     devices = devices.continuing(stored.info)
     script = script_of(stored)
     try:
         with open_devices(stored, script, devices, choices) as presenter, _stopping_on_signals(presenter):
             gc.freeze()  # a full collection of all that was imported would cost several frames
-            Session(stored, presenter, script, devices.speed, devices.trigger).run(markers=devices.markers)
+            session = Session(stored, presenter, script, devices.speed, devices.trigger)
+            session.run(markers=devices.markers)
     except Stopped as stop:
         return str(stop)
     except OSError as error:
         cause = "the disk is full" if error.errno == errno.ENOSPC else f"saving failed ({error.strerror})"
-        spare = f", or resume with the backup, {stored.info.backup}, as --data" if stored.is_backed_up else ""
-        return f"{cause} in {stored.files.folder}; put that right first{spare}"
+        remedy = "put that right first"
+        if stored.is_backed_up:
+            remedy += f", or resume with the backup, {stored.info.backup}, as --data"
+        return f"{cause} in {stored.files.folder}; {remedy}"
     return None
 
 
 def script_of(stored: StoredSession) -> Script:
+    """Load the texts of a session, in its language and with the facts of its design filled in."""
     return load_script(stored.info.task, stored.schedule, stored.info.language, Path(stored.info.task_folder))
 
 
@@ -58,6 +77,11 @@ def script_of(stored: StoredSession) -> Script:
 def open_devices(
     stored: StoredSession, script: Script, devices: DeviceOptions, choices: Sequence[str] | None = None
 ) -> Iterator[Presenter]:
+    """Open the markers, speaker, window and keyboard, and yield a `Presenter` that holds them.
+
+    The markers, speaker and window are closed on exit. With `choices`, a symbol for each row of the schedule,
+    an autopilot takes the keyboard's place.
+    """
     task = stored.info.task
     if devices.trigger in [key.lower() for key in (*task.keys, *task.rating_keys)]:
         raise NeigError(
@@ -69,13 +93,14 @@ def open_devices(
         markers = stack.enter_context(closing(open_markers(devices.markers, stored.info.stem)))
         speaker = stack.enter_context(closing(RealSpeaker(sounds))) if sounds else None
         screen = stack.enter_context(closing(open_screen()))
+        # Imported late, because these modules need PsychoPy and a display.
         from experiment.devices.keyboards import open_keyboard
         from experiment.devices.screen import RealClock
 
         clock = RealClock()
-        keyboard: Keyboard = open_keyboard(
-            "event" if choices else devices.keyboard, screen.target_at if task.mouse else None
-        )
+        backend = "event" if choices else devices.keyboard
+        target_at = screen.target_at if task.mouse else None
+        keyboard: Keyboard = open_keyboard(backend, target_at)
         if choices:
             keyboard = Autopilot(task, stored.schedule, choices, devices.speed, clock, keyboard)
         yield Presenter(screen, keyboard, clock, markers, speaker)
@@ -86,12 +111,15 @@ def screen_opener(
 ) -> Callable[[], "RealScreen"]:
     """Check all that the session's window needs, and return the function that opens it."""
     task = stored.info.task
-    reason = why_no_window()
-    monitor = load_monitor(task.presentation.monitor) if task.presentation.monitor and not reason else None
+    no_window_reason = why_no_window()
+    monitor = None
+    if task.presentation.monitor and not no_window_reason:
+        monitor = load_monitor(task.presentation.monitor)
+    # Faults in the task are reported first, so that they can be found on a computer with no screen.
     look = load_look(task, Path(stored.info.task_folder), monitor, stored.info.patterns)
     texts = TrialScenes(task, script, rows_of(stored.schedule)).texts()
-    if reason:
-        raise NeigError(f"Cannot open a window: {reason}.")
+    if no_window_reason:
+        raise NeigError(f"Cannot open a window: {no_window_reason}.")
 
     def open_screen() -> "RealScreen":
         try:
@@ -110,13 +138,15 @@ def screen_opener(
 
 @contextmanager
 def _stopping_on_signals(presenter: Presenter) -> Iterator[None]:
+    """Turn Ctrl-C and other stop signals into a request that the presenter heeds at its next poll."""
+
     def stop(number: int, frame: object) -> None:
         presenter.stop_reason = f"it received {signal.Signals(number).name}"
 
     numbers = [getattr(signal, name) for name in _STOP_SIGNALS if hasattr(signal, name)]
-    previous = {number: signal.signal(number, stop) for number in numbers}
+    previous_handlers = {number: signal.signal(number, stop) for number in numbers}
     try:
         yield
     finally:
-        for number, handler in previous.items():
+        for number, handler in previous_handlers.items():
             signal.signal(number, handler)

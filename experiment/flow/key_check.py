@@ -9,21 +9,35 @@ from stimuli.scenes import Keycap, Page
 from stimuli.targets import level_target, place_target
 
 _MODIFIERS = ("shift", "ctrl", "alt", "capslock", "numlock", "option", "command", "windows", "meta")
-_TYPING_TIME = 0.05  # for the character to follow its key press
+_TYPING_TIME = 0.05  # seconds for the character to follow its key press
+_MAX_NAMED_PLACES = 3  # with more places than this, a keycap shows only its key
 
 
 class KeyCheck:
-    """A key's role is a place, or a level of the rating, such as "2"."""
+    """Asks for each response key in turn, and then lets the participant try them all.
+
+    A key's *role* is a place, such as "left", or a level of the rating, such as "2".
+
+    Attributes
+    ----------
+    levels
+        The roles of the rating's keys.
+    keys
+        After `run`, the key for each role, as this keyboard names it. With the mouse, the target to click.
+    labels
+        After `run`, what is printed on the key for each role. Empty with the mouse.
+    """
 
     def __init__(self, pages: Pages) -> None:
         self.pages = pages
         self.presenter = pages.presenter
         self.task = pages.task
         self.levels = [str(level) for level in range(1, self.task.n_rating_levels + 1)]
-        self.keys: dict[str, str] = {}  # by role, as this keyboard names them
-        self.labels: dict[str, str] = {}  # by role, as printed on them
+        self.keys: dict[str, str] = {}
+        self.labels: dict[str, str] = {}
 
     def run(self, trigger: str | None) -> None:
+        """Learn the keys, starting over until they are accepted. With a `trigger`, learn the scanner's too."""
         while True:
             self.keys = {}
             self.presenter.trigger = None
@@ -38,22 +52,23 @@ class KeyCheck:
                 return
 
     def keycaps(self, lit: str | None = None) -> tuple[Keycap, ...]:
-        """None with the mouse."""
+        """Return a keycap for each place, with that of the place `lit` highlighted. The mouse has none."""
         places = () if self.task.mouse else self.task.places
         keycaps = []
         for place in places:
             caption = f"[ {self.labels[place]} ]"
-            if len(places) <= 3:
+            if len(places) <= _MAX_NAMED_PLACES:
                 caption = f"{self.pages.script.word(place_word(self.task, place))}\n{caption}"
             keycaps.append(Keycap(caption, place == lit))
         return tuple(keycaps)
 
     def rating_keycaps(self, lit: str | None = None) -> tuple[Keycap, ...]:
+        """Return a keycap for each level of the rating, with that of `lit` highlighted. The mouse has none."""
         levels = [] if self.task.mouse else self.levels
         return tuple(Keycap(f"{level}\n[ {self.labels[level]} ]", level == lit) for level in levels)
 
     def _learn_all(self) -> None:
-        """A key that both answers and rates is asked for once."""
+        """Learn the key of every role. A key that both answers and rates is asked for once."""
         roles = (*self.task.places, *self.levels)
         self.labels = dict(zip(roles, (*self.task.keys, *self.task.rating_keys), strict=True))
         first_roles: dict[str, str] = {}
@@ -66,6 +81,7 @@ class KeyCheck:
                 self.labels[role] = self.labels[first]
 
     def _learn(self, role: str) -> None:
+        """Ask for the key of one role, and store its name and its label."""
         if role in self.levels:
             press = self._ask_free_key("rating_key_check", role, level=int(role), key=self.labels[role])
         else:
@@ -73,9 +89,11 @@ class KeyCheck:
                 "key_check", role, place=place_word(self.task, role), key=self.labels[role]
             )
         self.presenter.wait(press.time + _TYPING_TIME)
-        self.keys[role], self.labels[role] = press.key, self.presenter.keyboard.label(press)
+        self.keys[role] = press.key
+        self.labels[role] = self.presenter.keyboard.label(press)
 
     def _ask_free_key(self, name: str, role: str, key: str, **facts: object) -> Press:
+        """Show the page `name` until a key is pressed that is neither in use nor a modifier, and return the press."""
         taken = (ENTER, PAUSE, BACK, EXPERIMENTER, *self.keys.values())
         refused = False
         while True:
@@ -83,24 +101,28 @@ class KeyCheck:
             if role != TRIGGER:
                 page = self._with_keycaps(page, role)
             press = self.pages.ask(name, page, [key], any_key=True)
-            if not (refused := press.key in taken or press.key.endswith(_MODIFIERS)):
+            refused = press.key in taken or press.key.endswith(_MODIFIERS)
+            if not refused:
                 return press
 
     def _try_out(self) -> bool:
-        roles = {key: role for role, key in reversed(self.keys.items())}  # a key with two lights its place
+        """Light each key's keycap as it is pressed. Return True on Enter, or False on Backspace to start over."""
+        # Reversed, so that a key with two roles lights its place and not its level.
+        roles = {key: role for role, key in reversed(self.keys.items())}
         lit = None
-        pulses = 0
+        n_pulses = 0
         while True:
-            page = self.pages.page("key_test", pulses=pulses if self.presenter.trigger else None)
-            key = self.pages.ask(
-                "key_test", self._with_keycaps(page, lit), [ENTER, BACK, TRIGGER, *roles]
-            ).key
+            page = self.pages.page("key_test", pulses=n_pulses if self.presenter.trigger else None)
+            page = self._with_keycaps(page, lit)
+            key = self.pages.ask("key_test", page, [ENTER, BACK, TRIGGER, *roles]).key
             if key in (ENTER, BACK):
                 return key == ENTER
             lit = roles.get(key, lit)
-            pulses = pulses + (key == TRIGGER)
+            if key == TRIGGER:
+                n_pulses += 1
 
     def _with_keycaps(self, page: Page, lit: str | None) -> Page:
+        """Return `page` with the rating's keycaps if `lit` is a level, and otherwise with those of the places."""
         if lit in self.levels:
             return replace(page, rating_keys=self.rating_keycaps(lit))
         return replace(page, keys=self.keycaps(lit))

@@ -20,7 +20,19 @@ _MAX_PIXELS = 50_000_000
 def load_look(
     task: Task, folder: Path, monitor: Monitor | None, patterns: Mapping[str, str] | None = None
 ) -> Look:
-    """`folder` is the task file's, and `patterns` are the session's. With no monitor, sizes are the default ones."""
+    """Return the layout, colours and pictures of a session, or raise `NeigError` if they cannot be drawn.
+
+    Parameters
+    ----------
+    task
+        The task, whose `presentation` holds the settings.
+    folder
+        The task file's folder, from which the paths of images start.
+    monitor
+        The monitor, to convert sizes in degrees. With None, sizes are the default ones.
+    patterns
+        The session's drawn patterns, by the name of the picture.
+    """
     settings = task.presentation
 
     def colour_of(name: str) -> Rgb:
@@ -52,22 +64,30 @@ def load_look(
 
 
 def _layout(task: Task, monitor: Monitor | None) -> Layout:
+    """Return the symbols' size and distance from the centre, checked against the monitor if there is one."""
     layout = Layout.default(len(task.places), bool(task.cues))
     settings = task.presentation
     if monitor is None:
         return layout
-    degrees = {"size": settings.size_deg, "distance": settings.distance_deg}
-    size, distance = (value * monitor.degree if value else getattr(layout, n) for n, value in degrees.items())
+    size = settings.size_deg * monitor.degree if settings.size_deg else layout.size
+    distance = settings.distance_deg * monitor.degree if settings.distance_deg else layout.distance
     layout = layout._replace(size=size, distance=distance)
-    found = f"symbols of {size / monitor.degree:.1f}°, at {distance / monitor.degree:.1f}° from the centre,"
+
+    symbols = f"symbols of {size / monitor.degree:.1f}°, at {distance / monitor.degree:.1f}° from the centre,"
     if layout.overlaps:
-        raise NeigError(f"presentation.size_deg: {found} would be crowded. Lower it, or raise distance_deg.")
-    if not layout.fits(monitor.pixels[0] / monitor.pixels[1]):
-        raise NeigError(f"presentation.distance_deg: {found} would not fit on the monitor '{monitor.name}'.")
+        raise NeigError(
+            f"presentation.size_deg: {symbols} would be crowded. Lower it, or raise distance_deg."
+        )
+    width, height = monitor.pixels
+    if not layout.fits(width / height):
+        raise NeigError(
+            f"presentation.distance_deg: {symbols} would not fit on the monitor '{monitor.name}'."
+        )
     return layout
 
 
 def _checked_image(key: str, path: Path) -> Path:
+    """Return `path` if it holds an image that can be loaded. `key` names the setting, for the error."""
     if not path.is_file():
         raise NeigError(f"{key}: there is no file {path}.")
     try:

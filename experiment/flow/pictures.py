@@ -6,7 +6,7 @@ if they are to be fresh, so its pictures are named as in "a practice", "a" or "a
 
 from collections.abc import Iterable, Sequence
 
-from experiment.rows import Row, trial_key
+from experiment.rows import Row, symbols_in_play, trial_key
 from neig_common.seeds import generator
 from schedules.files.log_format import SessionInfo, person_key
 from schedules.spec.task import Task
@@ -14,16 +14,20 @@ from stimuli.patterns import draw_patterns
 
 
 class Pictures:
+    """The name of the picture for each symbol and cue, on each trial of a schedule."""
+
     def __init__(self, task: Task, schedule: Sequence[Row]) -> None:
         self._by_trial: dict[tuple[str, int, int], dict[str, str]] = {}
-        look = task.presentation
-        latest: dict[str, str] = {}
-        for row in schedule if look.drawn else ():
-            names = [symbol for symbol in task.symbols if f"reward_{symbol}" in row]
-            names = [name for name in (*names, row.get("cue")) if name and look.is_drawn(name)]
+        presentation = task.presentation
+        if not presentation.drawn:
+            return
+        latest: dict[str, str] = {}  # the picture that each symbol or cue had last
+        for row in schedule:
+            candidates = (*symbols_in_play(task, row), row.get("cue"))
+            names = [name for name in candidates if name and presentation.is_drawn(name)]
             if row["phase"] == "training":
                 latest |= {name: f"{name} practice" for name in names}
-            elif not look.fresh:
+            elif not presentation.fresh:
                 latest |= {name: name for name in names}
             elif row.get("set") or not task.sets:  # a transfer has the pictures that were learned last
                 latest |= {name: f"{name} game {row['game']}" for name in names}
@@ -31,34 +35,39 @@ class Pictures:
 
     @property
     def drawn(self) -> list[str]:
-        """The name of each pattern that the session needs."""
-        return list(dict.fromkeys(name for names in self._by_trial.values() for name in names.values()))
+        """The name of each pattern that the session needs, in order of first use."""
+        names: list[str] = []
+        for pictures in self._by_trial.values():
+            names += pictures.values()
+        return list(dict.fromkeys(names))
 
     def of(self, name: str, row: Row) -> str:
-        """The picture of a symbol or a cue on this trial."""
+        """Return the name of the picture that stands for the symbol or cue `name` on this trial."""
         return self._by_trial.get(trial_key(row), {}).get(name, name)
 
 
 def patterns_for(
     info: SessionInfo, schedule: Sequence[Row], earlier: Iterable[SessionInfo]
 ) -> dict[str, str]:
-    """A pattern for each drawn picture, unlike those of the person's `earlier` sessions.
+    """Return a pattern for each drawn picture, by name, unlike any in the person's `earlier` sessions.
 
-    The seed and the session make them. Their roles also depend on the person, so they differ even with one seed.
+    The patterns are drawn from the seed and the session number. Which picture gets which also depends on the
+    participant, so that people who share a seed see them in different roles.
     """
     names = Pictures(info.task, schedule).drawn
     if not names:
         return {}
     seen = [pattern for session in earlier for pattern in session.patterns.values()]
     patterns = draw_patterns(len(names), generator(info.seed, info.session, "patterns"), seen)
-    roles = generator(info.seed, info.session, person_key(info.participant), "roles")
-    return dict(zip(names, roles.permutation(patterns).tolist(), strict=True))
+    role_rng = generator(info.seed, info.session, person_key(info.participant), "roles")
+    return dict(zip(names, role_rng.permutation(patterns).tolist(), strict=True))
 
 
 def symbol_behind(picture: str) -> str:
+    """Return the symbol or cue that a picture stands for: "a" for "a game 3"."""
     return picture.partition(" ")[0]
 
 
 def outcome_picture(key: str) -> str:
-    """The name of the picture for this key of presentation.outcomes."""
+    """Return the name of the picture for this key of `presentation.outcomes`."""
     return f"outcome {key}"

@@ -1,60 +1,51 @@
-"""The facts of a design that the instructions tell, and a check of every page before the window opens."""
+"""Load a task's texts in a language, and check that they can be shown before the window opens."""
 
-import unicodedata
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from experiment.admin.payment import miss_value
-from experiment.flow.trial_scenes import is_all_or_nothing
+from experiment.flow.design_facts import schedule_facts, task_facts
 from instructions.files import BUILT_IN, Texts, load_texts
 from instructions.script import Script
 from neig_common.errors import NeigError, suggest
-from schedules.columns import OFFER_SEPARATOR
-from schedules.spec.phases import Phase
-from schedules.spec.presentation import MISS, SHAPES
 from schedules.spec.section import ANY_LANGUAGE, Text
 from schedules.spec.shared_symbols import lacks_reversals, new_games
 from schedules.spec.task import Task
 
-# In order. One that comes out empty is left out.
+# The pages of instructions, in order. One that comes out empty is left out.
 INSTRUCTIONS = (
     "welcome", "answering", "goal", "cues", "games", "new_session", "stakes", "offers", "outcomes", "total", "rating",
     "breaks", "bonuses", "extra", "before_starting",
 )  # fmt: skip
+# The other pages that need no facts beyond those of the design.
 _PLAIN_PAGES = (
     "quiz_again", "training", "training_over", "ready", "new_game", "transfer", "scanner", "until_next_time",
     "debriefing",
 )  # fmt: skip
-_MONEY_WORDS = ("euro", "eur", "dollar", "usd", "pound", "gbp", "franc", "chf", "cent", "centime", "pence")
 
 
 def languages(task: Task) -> list[str]:
+    """Return the languages that a task can be run in: the built-in ones, then any that it adds."""
     return list(dict.fromkeys([*BUILT_IN, *task.instructions]))
 
 
 def starts_afresh(task: Task, session: int) -> bool:
-    """Whether this session brings back symbols whose best was drawn anew, which the participant must be told."""
+    """Return whether this session brings back symbols whose best was drawn anew, which must be announced."""
     return session > 1 and lacks_reversals(task.phases()) and not task.presentation.drawn
 
 
-def has_pictures(task: Task) -> bool:
-    """Whether any symbol is more than a shape, and so cannot be named in words."""
-    return any(symbol not in SHAPES or symbol in task.presentation.images for symbol in task.symbols)
-
-
 def place_word(task: Task, place: str) -> str:
-    """The key of its word. The middle place is at the top, unless a cue stands there."""
+    """Return the key, under `words`, of a place's name. The middle place is at the top, unless a cue is there."""
     return "centre" if place == "middle" and task.cues else place
 
 
 def in_language(text: Text, language: str) -> str:
+    """Return one of a task's texts in `language`, or else its version for any language."""
     return text.get(language) or text[ANY_LANGUAGE]
 
 
 def texts_in_use(task: Task, session: int) -> list[str]:
-    """Of the texts that a translation may lack, those that this session would show."""
+    """Return the keys of the texts that this session shows, among those that a translation may lack."""
     is_shown = {
         "pages.new_session.body": starts_afresh(task, session),
         "pages.new_game.body": bool(new_games(task)) or task.has_games,
@@ -72,24 +63,27 @@ def texts_in_use(task: Task, session: int) -> list[str]:
 
 
 def task_texts(task: Task, language: str, folder: Path) -> Texts:
-    """Our texts in that language, overlaid with any of the task's own. `folder` is the task file's."""
+    """Return the built-in texts in `language`, overlaid with any that the task gives in its `folder`."""
     if language not in languages(task):
         raise NeigError(
             f"'{task.name}' has no instructions in '{language}'. {suggest(language, languages(task))}"
         )
-    own = folder / task.instructions[language] if language in task.instructions else None
-    if own and not own.is_file():
-        raise NeigError(f"instructions.{language}: there is no file {own}.")
-    return load_texts(language, own)
+    custom_file = folder / task.instructions[language] if language in task.instructions else None
+    if custom_file and not custom_file.is_file():
+        raise NeigError(f"instructions.{language}: there is no file {custom_file}.")
+    return load_texts(language, custom_file)
 
 
 def load_script(task: Task, schedule: pd.DataFrame, language: str, folder: Path) -> Script:
-    """`folder` is the task file's."""
-    script = Script(
-        task_texts(task, language, folder), **_task_facts(task), **_schedule_facts(task, schedule)
-    )
-    _check_own_words(task, script, language)
+    """Return the texts of a session in `language`, with the facts of its task and schedule.
+
+    `folder` is the task file's. Raises `NeigError` if a text that the task gives is missing or faulty.
+    """
+    texts = task_texts(task, language, folder)
+    script = Script(texts, **task_facts(task), **schedule_facts(task, schedule))
+    _check_task_texts(task, script, language)
     if language in task.instructions:
+        # Fill in the lab's templates once, so that a faulty one fails here and not in front of a participant.
         script.amount(task.rewards.max)
         script.phrase("total", total=task.rewards.max)
         for name, examples in example_facts(task).items():
@@ -97,32 +91,46 @@ def load_script(task: Task, schedule: pd.DataFrame, language: str, folder: Path)
     return script
 
 
-def _check_own_words(task: Task, script: Script, language: str) -> None:
+def _check_task_texts(task: Task, script: Script, language: str) -> None:
+    """Check that the texts in the task file exist in `language`, and that the quiz refers to pages shown."""
     for key, text in task.texts.items():
         if language not in text and ANY_LANGUAGE not in text:
             raise NeigError(
                 f"{key}: it has no words in '{language}'. Add them, or choose another --language."
             )
-    told = (
-        [name for name in INSTRUCTIONS if name != "new_session" and script.page(name)[1]] if task.quiz else []
-    )
+    if not task.quiz:
+        return
+    shown_pages = []
+    for name in INSTRUCTIONS:
+        if name == "new_session":  # not every session shows it
+            continue
+        _title, body, _footer = script.page(name)
+        if body:
+            shown_pages.append(name)
     for number, question in enumerate(task.quiz, 1):
-        if question.page not in told:
-            hint = suggest(question.page, told)
+        if question.page not in shown_pages:
+            hint = suggest(question.page, shown_pages)
             raise NeigError(
                 f"quiz.{number}.page: this task's instructions have no page '{question.page}'. {hint}"
             )
 
 
 def example_facts(task: Task) -> dict[str, list[dict[str, object]]]:
-    """For every page, what it is told: at its fullest and at its barest."""
+    """Return examples of the facts that each page is filled in with, by page, from the fullest to the barest."""
     reward = task.rewards.max
     flags = (True, False)
-    last: list[dict[str, object]] = [{"choice": task.symbols[0], "reward": reward}]
-    last += [{"choice": task.symbols[0], "reward": None}, {"choice": None, "reward": None}]
+    last_choices: list[dict[str, object]] = [
+        {"choice": task.symbols[0], "reward": reward},
+        {"choice": task.symbols[0], "reward": None},
+        {"choice": None, "reward": None},
+    ]
     scores = {"mean": reward, "bonus": 1.5, "other": reward if task.other_participant.shown else None}
     session = {"task": task.name, "participant": "p01", "session": 1, "language": "en", "source": "person"}
     episode = {"set": "", "correct": 9, "trials": 12, "followed": True, "reversed": True}
+    breaks: list[dict[str, object]] = []
+    for last_choice in last_choices:
+        for block in (1, task.blocks):
+            breaks.append(scores | last_choice | {"block": block, "earlier": [reward] * (block - 1)})
     return {
         **{name: [{}] for name in (*INSTRUCTIONS, *_PLAIN_PAGES)},
         "briefing": [
@@ -140,97 +148,12 @@ def example_facts(task: Task) -> dict[str, list[dict[str, object]]]:
         "rating_key_check": [{"level": 1, "key": "1", "refused": flag} for flag in flags],
         "key_test": [{"pulses": 3}, {"pulses": None}],
         "training_review": [
-            {"episodes": ([episode] if f else []), "misses": 1, "may_repeat": f} for f in flags
+            {"episodes": [episode], "misses": 1, "may_repeat": True},
+            {"episodes": [], "misses": 1, "may_repeat": False},
         ],
-        "break": [
-            scores | one | {"block": n, "earlier": [reward] * (n - 1)}
-            for one in last
-            for n in (1, task.blocks)
-        ],
-        "resumed": last,
+        "break": breaks,
+        "resumed": last_choices,
         "pause": [{"misses": 5}, {"misses": 0}],
         "quit": [{"may_leave": flag} for flag in flags],
         "payment": [{"bonuses": 2.5, "final": 1.0, "total": 13.5}],
     }
-
-
-def _task_facts(task: Task) -> dict[str, object]:
-    rules = task.payment
-    unit = task.unit
-    is_plural = len(unit) > 2 and unit.isalpha() and unit.endswith("s")
-    return vars(rules) | {
-        "minutes": max(1, round(task.trials * task.timing.typical_trial / 60)),
-        "criterion": task.has_criterion,
-        "all_turns_count": rules.final_draws == task.trials,
-        "least": rules.base,
-        "most": rules.base + task.blocks * rules.block_bonus + rules.final_bonus,
-        "symbols": task.symbols,
-        "pictures": has_pictures(task),
-        "drawn": any(map(task.presentation.is_drawn, task.symbols)),
-        "fresh": task.presentation.fresh,
-        "cues": bool(task.cues),
-        "games": task.has_games,
-        "order_varies": task.order != "listed",
-        "stakes": task.stakes is not None,
-        "all_or_nothing": is_all_or_nothing(task),
-        "first_total": task.presentation.total,
-        "mouse": task.mouse,
-        "places": len(task.places),
-        "self_paced": task.timing.is_self_paced,
-        "brief": task.timing.symbols is not None,
-        "miss_words": task.presentation.miss_words,
-        "miss_picture": MISS in task.presentation.outcomes and bool(task.presentation.outcomes[MISS].picture),
-        "keys": task.keys,
-        "unit": unit,
-        "play_money": _looks_like_money(unit, rules.currency),
-        "new_games": bool(new_games(task)),
-        "unit_singular": task.unit_singular or (unit[:-1] if is_plural else unit),
-        "decimals": 1 if task.rewards.span >= 5 else 2,
-        "response": task.timing.response,
-        "rating": task.timing.rating,
-        "rating_levels": task.n_rating_levels,
-        "miss_value": miss_value(task),
-        "blocks": task.blocks,
-        "other_participant": task.other_participant.shown,
-    }
-
-
-def _looks_like_money(unit: str, currency: str) -> bool:
-    """Whether a participant could take the game's unit for what they are paid in."""
-    word = unit.casefold()
-    has_currency_sign = any(unicodedata.category(letter) == "Sc" for letter in unit)
-    is_named = word in (currency.casefold(), *_MONEY_WORDS) or word.removesuffix("s") in _MONEY_WORDS
-    return bool(unit) and (has_currency_sign or is_named)
-
-
-def _schedule_facts(task: Task, schedule: pd.DataFrame) -> dict[str, object]:
-    """A transfer is left out, since it has a page of its own."""
-    has_transfer = any(part.transfer for part in task.parts)
-    if has_transfer:
-        schedule = schedule[schedule["set"] != ""]
-    rewards = schedule[[f"reward_{symbol}" for symbol in task.symbols]]
-    present = rewards.notna().sum(axis=1)
-    shown = set(schedule.get("shown", ["chosen"]))
-    offered = schedule["offered"].str.split(OFFER_SEPARATOR).str.len() if "offered" in schedule else present
-    phases = task.phases()
-    return {
-        "training": bool((schedule["phase"] == "training").any()),
-        "sets": bool((present < len(task.symbols)).any()),
-        "moving": any(schedule[f"place_{symbol}"].replace("", None).nunique() > 1 for symbol in task.symbols),
-        "reverses": any(phase.generator == "reversals" for phase in phases),
-        "drifts": any(phase.generator == "drift" for phase in phases),
-        "may_change": not phases,  # of a lab's own schedule, we cannot tell
-        "forced": bool((offered == 1).any()),
-        "limited": bool(((offered > 1) & (offered < present)).any()),
-        "shown": shown,
-        "transfer": has_transfer,
-        "certain": bool(phases) and all(_is_certain(phase) for phase in phases),
-        "tied": bool(phases) and not any(phase.has_best for phase in phases),
-        "gains_apart": any(np.isfinite(phase.gains).any() for phase in phases),
-        "losses": bool((rewards < 0).any(axis=None)),
-    }
-
-
-def _is_certain(phase: Phase) -> bool:
-    """Whether each symbol always pays the same."""
-    return not phase.drift and bool((phase.probabilities.max(axis=1) == 1).all())
