@@ -14,54 +14,76 @@ from neig_common.files import read_text, write_atomically
 from schedules.files.log_format import SessionInfo, person_key, read_info
 
 _MIN_FREE_BYTES = 20_000_000
-_ERASED = "erased.log"  # a line for each participant: the ID and the date
+_PROBE_BYTES = 4096  # written to try a folder out
+_LOCK_TIMEOUT = 0.5  # seconds; `is_running` in another process holds a lock for a moment
+_MAX_ERASED_LOG_BYTES = 10**7
+_ERASED_LOG = "erased.log"  # a line for each participant: the ID and the date
 
 
 @dataclass(frozen=True)
 class SessionFiles:
+    """The paths of one session's files, which need not exist.
+
+    Attributes
+    ----------
+    folder
+        The data folder, or a backup of it.
+    stem
+        The name that the files share, before their extensions.
+    """
+
     folder: Path
     stem: str
 
     @property
     def log(self) -> Path:
+        """The CSV log, with a row for each trial played."""
         return self.folder / f"{self.stem}.csv"
 
     @property
     def info(self) -> Path:
+        """The JSON file, which holds the session's `SessionInfo`."""
         return self.folder / f"{self.stem}.json"
 
     @property
     def schedule(self) -> Path:
+        """The CSV schedule, with a row for each trial that could be played."""
         return self.folder / f"{self.stem}.schedule.csv"
 
     @property
     def journal(self) -> Path:
+        """The journal, which is the record from which the log is written."""
         return self.folder / f"{self.stem}.journal"
 
     @property
     def pulses(self) -> Path:
+        """The times of the scanner's pulses, one a line, in seconds from the session's start."""
         return self.folder / f"{self.stem}.pulses"
 
     @property
     def paths(self) -> tuple[Path, ...]:
+        """The paths of the journal, log, JSON file, schedule and pulses."""
         return self.journal, self.log, self.info, self.schedule, self.pulses
 
     def existing(self) -> list[Path]:
-        """Those of its files that are there, in any letter case."""
+        """Return those of the session's files that exist and are not empty, in any letter case."""
         names = {person_key(path.name) for path in self.paths}
-        return [
-            p for p in visible_files(self.folder, "*") if person_key(p.name) in names and p.stat().st_size
-        ]
+        in_folder = visible_files(self.folder, "*")
+        return [path for path in in_folder if person_key(path.name) in names and path.stat().st_size]
 
     def edited_logs(self) -> list[Path]:
-        """Versions of the log that another program saved, and that were set aside."""
-        return [p for p in visible_files(self.folder, "*") if p.name.startswith(f"{self.log.name}.edited-")]
+        """Return the versions of the log that another program saved, and that were set aside."""
+        prefix = f"{self.log.name}.edited-"
+        return [path for path in visible_files(self.folder, "*") if path.name.startswith(prefix)]
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The system drops the lock when its process dies, however it dies."""
+        """Hold the session's lock, or raise `NeigError` if another process has it.
+
+        The system drops the lock when its process dies, however it dies.
+        """
         try:
-            held = _lock(self.folder, person_key(self.stem)).acquire(timeout=0.5)
+            held = _lock(self.folder, person_key(self.stem)).acquire(timeout=_LOCK_TIMEOUT)
         except Timeout:
             raise NeigError(
                 f"Another runner has the session {self.stem} open. Close that one first."
@@ -71,6 +93,7 @@ class SessionFiles:
 
     @property
     def is_running(self) -> bool:
+        """Whether a process holds the session's lock."""
         try:
             with _lock(self.folder, person_key(self.stem)).acquire(timeout=0):
                 return False
@@ -79,17 +102,23 @@ class SessionFiles:
 
 
 def folder_lock(folder: Path) -> FileLock:
-    """Held while a condition is chosen, so that two booths starting together get different ones."""
+    """Return the lock to hold while choosing a condition, so that booths that start together get different ones."""
     return _lock(folder, ".folder")
 
 
 def visible_files(folder: Path, pattern: str) -> list[Path]:
-    """On a stick or a network drive, macOS puts a hidden ._NAME beside each file."""
+    """Return the sorted paths in `folder` that match a glob pattern, except hidden ones.
+
+    On a USB stick or a network drive, macOS puts a hidden ._NAME beside each file.
+    """
     return sorted(path for path in folder.glob(pattern) if not path.name.startswith("."))
 
 
 def sessions_in(folder: Path) -> tuple[dict[Path, SessionInfo], list[str]]:
-    """The sessions, and what is wrong with any others. One damaged file must not keep a participant waiting."""
+    """Return a folder's sessions by the path of their JSON file, and a message for each that is unreadable.
+
+    A damaged file raises no error, since it must not keep another participant waiting.
+    """
     sessions = {}
     problems = []
     for path in visible_files(folder, "*_s[0-9]*.json"):
@@ -102,21 +131,27 @@ def sessions_in(folder: Path) -> tuple[dict[Path, SessionInfo], list[str]]:
 
 
 def erased_participants(folder: Path) -> list[str]:
-    path = folder / _ERASED
-    return [line.partition(" ")[0] for line in read_text(path, 10**7).splitlines()] if path.is_file() else []
+    """Return the IDs of the participants whose files were erased from this folder."""
+    path = folder / _ERASED_LOG
+    if not path.is_file():
+        return []
+    lines = read_text(path, _MAX_ERASED_LOG_BYTES).splitlines()
+    return [line.partition(" ")[0] for line in lines]
 
 
 def record_erasure(folder: Path, participant: str, date: str) -> None:
+    """Note in the folder that a participant withdrew on `date`, so that their ID is never used again."""
     if participant not in erased_participants(folder):
-        with (folder / _ERASED).open("a", encoding="utf-8") as file:
+        with (folder / _ERASED_LOG).open("a", encoding="utf-8") as file:
             file.write(f"{participant} withdrew on {date}\n")
 
 
 def check_writable(folder: Path) -> None:
+    """Raise `NeigError` unless a file can be written in `folder`, and its disk has room for a session."""
     try:
         # Not tempfile, which on Windows takes a refusal for a name in use, and tries billions of others.
         probe = folder / f".{uuid.uuid4().hex}.tmp"
-        write_atomically(probe, bytes(4096))
+        write_atomically(probe, bytes(_PROBE_BYTES))
         probe.unlink()
     except OSError as error:
         raise NeigError(f"Cannot write in {folder} ({error.strerror}). Choose another folder.") from None

@@ -13,14 +13,36 @@ from schedules.files.log_format import SessionInfo
 
 @dataclass
 class StoredSession:
+    """An open session: its settings, schedule and trials, and the files that hold them.
+
+    Attributes
+    ----------
+    info
+        The contents of its JSON file.
+    files
+        The paths of its files in the data folder.
+    schedule
+        Every trial that could be played.
+    journal
+        The trials played so far.
+    doubts
+        Warnings about the setup, for the experimenter to read before the start.
+    warnings
+        What went wrong in the latest save.
+    is_backed_up
+        Whether the latest save reached the backup.
+    unsaved_pulses
+        The scanner's pulses that are not yet on disk, in seconds from the session's start.
+    """
+
     info: SessionInfo
     files: SessionFiles
     schedule: pd.DataFrame
     journal: Journal
-    doubts: list[str]  # for the experimenter, before the start
-    warnings: list[str] = field(default_factory=list)  # about the latest save
-    is_backed_up: bool = False  # likewise
-    unsaved_pulses: list[float] = field(default_factory=list)  # the scanner's, on the session's clock
+    doubts: list[str]
+    warnings: list[str] = field(default_factory=list)
+    is_backed_up: bool = False
+    unsaved_pulses: list[float] = field(default_factory=list)
 
     def save(self) -> None:
         """Bring every file up to date. A copy that fails is reported, but is no reason to stop."""
@@ -32,6 +54,7 @@ class StoredSession:
             self._save_backup()
 
     def save_pulses(self) -> None:
+        """Append the scanner's unsaved pulses to their file."""
         if self.unsaved_pulses:
             append_to_disk(self.files.pulses, "".join(f"{time:.5f}\n" for time in self.unsaved_pulses))
             self.unsaved_pulses.clear()
@@ -52,19 +75,23 @@ class StoredSession:
             )
 
     def _save_backup(self) -> None:
-        """The log and the JSON file come from memory, since a full data disk leaves its own behind."""
+        """Copy the session to its backup folder, if it has one.
+
+        The log and the JSON file are written from memory, since on a full data disk the originals are out of
+        date.
+        """
         if not self.info.backup:
             return
         files = self.files
-        copy = SessionFiles(Path(self.info.backup), self.files.stem)
+        backup = SessionFiles(Path(self.info.backup), self.files.stem)
         try:
             # samefile raises if the drive is gone, rather than make a folder in its place.
-            if copy.folder.samefile(files.folder):
+            if backup.folder.samefile(files.folder):
                 return
             for path in filter(Path.exists, (files.journal, files.schedule, files.pulses)):
-                write_atomically(copy.folder / path.name, path.read_bytes())
-            write_atomically(copy.log, self.journal.log_text())
-            self.info.write(copy.info)
+                write_atomically(backup.folder / path.name, path.read_bytes())
+            write_atomically(backup.log, self.journal.log_text())
+            self.info.write(backup.info)
             self.is_backed_up = True
         except OSError as error:
             self.warnings.append(
