@@ -8,6 +8,7 @@ from schedules.spec.task import Task
 
 NO_ANSWER = "n/a"  # blank on purpose, which the analysis reads as an empty cell
 _ABOUT_THE_PERSON = ("group", "age", "sex", "handedness")  # any other, such as a drug, may differ next time
+_AGE_LIMIT = 130  # years; this or more is a slip
 
 
 class MissingAnswersError(NeigError):
@@ -15,15 +16,18 @@ class MissingAnswersError(NeigError):
 
 
 def required_fields(task: Task) -> list[str]:
-    """The fields that the lab added to the dialog, or gave choices of its own."""
+    """Return the fields that need an answer: those that the lab added to the dialog, or gave new choices."""
     return [name for name, choices in task.dialog.items() if DEFAULT_DIALOG.get(name) != choices]
 
 
 def answers_on_starting(task: Task, options: RunOptions, earlier: SessionInfo | None) -> dict[str, str]:
-    """A new session's answers: those given now, and those about the person from their `earlier` session."""
+    """Return a new session's answers: those in `options`, and the personal ones of an `earlier` session.
+
+    Raises `MissingAnswersError` if a person, as opposed to a pilot, lacks a required one.
+    """
     before = earlier.details if earlier else {}
     answers = {name: before[name] for name in _ABOUT_THE_PERSON if name in before}
-    answers |= _checked(task, options.details)
+    answers |= _checked_answers(task, options.details)
     missing = [name for name in required_fields(task) if name not in answers]
     if missing and options.source == "person":
         raise MissingAnswersError(
@@ -34,10 +38,14 @@ def answers_on_starting(task: Task, options: RunOptions, earlier: SessionInfo | 
 
 
 def answers_on_resuming(info: SessionInfo, options: RunOptions) -> dict[str, str]:
-    """The session's stored answers, with any blank ones that are given now."""
-    given = _checked(info.task, options.details)
+    """Return a session's stored answers, with any blanks filled in from `options`.
+
+    Raises `NeigError` if a required answer contradicts the stored one.
+    """
+    given = _checked_answers(info.task, options.details)
     for name in required_fields(info.task):
-        if name in given and info.details.get(name, given[name]).casefold() != given[name].casefold():
+        is_repeated = name in given and name in info.details
+        if is_repeated and info.details[name].casefold() != given[name].casefold():
             raise NeigError(
                 f"This session began with {name} '{info.details[name]}', not '{given[name]}'. "
                 "Check the ID and the session; if they are right, leave that answer out."
@@ -45,8 +53,8 @@ def answers_on_resuming(info: SessionInfo, options: RunOptions) -> dict[str, str
     return given | info.details
 
 
-def _checked(task: Task, given: dict[str, str]) -> dict[str, str]:
-    """The answers, each spelt as in its field's choices. Any task takes any group."""
+def _checked_answers(task: Task, given: dict[str, str]) -> dict[str, str]:
+    """Check answers against the task's dialog, and return them spelt as in its choices. Any group is valid."""
     answers = dict(given)
     for name, answer in given.items():
         if name == "group":
@@ -62,6 +70,6 @@ def _checked(task: Task, given: dict[str, str]) -> dict[str, str]:
             if answer.casefold() not in spellings:
                 raise NeigError(f"The {name} cannot be '{answer}'. Choose from: {', '.join(choices)}.")
             answers[name] = answer if answer in choices else spellings[answer.casefold()]
-        elif name == "age" and not (answer.isdecimal() and 0 < float(answer) < 130):
+        elif name == "age" and not (answer.isdecimal() and 0 < float(answer) < _AGE_LIMIT):
             raise NeigError("The age must be a whole number, or empty.")
     return answers

@@ -14,6 +14,9 @@ from experiment.storage.stored_session import StoredSession
 from neig_common.errors import NeigError
 from schedules.files.task_file import DEFAULT_TASK, load_task
 
+_MESSAGE_WIDTH = 80  # characters
+_SESSION_LIMIT = 130  # a session's number this high is a slip
+
 
 @contextmanager
 def open_session_by_dialog(options: RunOptions) -> Iterator[StoredSession]:
@@ -35,9 +38,9 @@ def open_session_by_dialog(options: RunOptions) -> Iterator[StoredSession]:
     message = f"Required: {', '.join(['the ID', *required])}. An empty session is 1, or the one to resume."
     with ExitStack() as stack:
         while True:
-            answers |= _ask(fields, answers, message)
+            answers |= _show_dialog(fields, answers, message)
             try:
-                stored = stack.enter_context(open_session(_filled(options, answers)))
+                stored = stack.enter_context(open_session(_with_answers(options, answers)))
                 break
             except NeigError as error:
                 message = str(error)
@@ -57,7 +60,11 @@ def open_session_asking_if_needed(options: RunOptions) -> Iterator[StoredSession
         yield stored
 
 
-def _ask(fields: dict[str, tuple[str, ...]], answers: dict[str, str], message: str) -> dict[str, str]:
+def _show_dialog(fields: dict[str, tuple[str, ...]], answers: dict[str, str], message: str) -> dict[str, str]:
+    """Show the dialog with `message` above its fields, and return what was entered in each.
+
+    `fields` gives each field's choices, which are none for free text, and `answers` its initial value.
+    """
     try:
         from psychopy import gui
     except ImportError as error:
@@ -66,7 +73,7 @@ def _ask(fields: dict[str, tuple[str, ...]], answers: dict[str, str], message: s
         ) from None
 
     dialog = gui.Dlg(title="neig: participant")
-    dialog.addText(textwrap.fill(message, 80))
+    dialog.addText(textwrap.fill(message, _MESSAGE_WIDTH))
     for name, choices in fields.items():
         label = "Participant ID" if name == "participant" else name.replace("_", " ").capitalize()
         initial = answers.get(name, "")
@@ -78,14 +85,18 @@ def _ask(fields: dict[str, tuple[str, ...]], answers: dict[str, str], message: s
     return {name: str(entered[name] or "").strip() for name in fields}
 
 
-def _filled(options: RunOptions, answers: dict[str, str]) -> RunOptions:
+def _with_answers(options: RunOptions, answers: dict[str, str]) -> RunOptions:
+    """Return `options` with the participant, session, language and details that the dialog was given."""
     details = {name: answer for name, answer in answers.items() if answer}
     participant = details.pop("participant", "")
     session = details.pop("session", "")
     language = details.pop("language", "")
-    if session and not (session.isdecimal() and 0 < float(session) < 130):
+    if session and not (session.isdecimal() and 0 < float(session) < _SESSION_LIMIT):
         raise NeigError("The session must be a whole number, or empty.")
     return replace(
-        options, participant=participant, session=int(session) if session else None, language=language or None,
+        options,
+        participant=participant,
+        session=int(session) if session else None,
+        language=language or None,
         details=details,
-    )  # fmt: skip
+    )

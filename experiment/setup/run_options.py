@@ -8,13 +8,44 @@ from neig_common.errors import NeigError
 from schedules.files.log_format import SessionInfo, Source
 from schedules.spec.task import Task
 
-OFF = "off"
+OFF = "off"  # as the markers or the trigger, it drops what a resumed session had before
 _TAKEN_KEYS = ("p", "enter", "return", "escape", "tab", "backspace")
 
 
 @dataclass(frozen=True)
 class RunOptions:
-    """On resuming, what is None is taken from the stored session."""
+    """Who plays what. On resuming, what is None is taken from the stored session.
+
+    Attributes
+    ----------
+    participant
+        The participant's ID.
+    folder
+        The data folder.
+    task
+        A built-in task's name, a task file's path, or a task. By default, the schedule's task or the default
+        one.
+    session
+        The session's number; 1 by default.
+    schedule
+        A schedule drawn beforehand, or a folder of them. By default, one is drawn on starting.
+    language
+        The language of the instructions. By default, that of the person's earlier session, or English.
+    source
+        The kind of player, such as "person", "pilot" or "autopilot".
+    resume
+        Whether to go on with a stored session.
+    backup
+        A second folder, in which a copy of the session is kept.
+    seed
+        The seed of a new session's random draws. By default, a random one.
+    details
+        The answers to the task's dialog, by field.
+    own_schedule
+        Whether `schedule` is a table of the lab's own making.
+    trial_limit
+        The most main trials to play, for a brief pilot.
+    """
 
     participant: str
     folder: Path
@@ -39,12 +70,30 @@ class RunOptions:
 
 @dataclass(frozen=True)
 class DeviceOptions:
+    """Which devices a session runs on, and how fast.
+
+    Attributes
+    ----------
+    windowed
+        Whether to use a window rather than the full screen.
+    screen
+        The screen's number, from 0.
+    speed
+        The factor by which durations are divided, for rehearsals.
+    keyboard
+        "auto" for Psychtoolbox where it works, or "event" for the window's own events.
+    markers
+        Where to send event markers: lsl[:NAME], serial:PORT[@BAUD] or parallel:ADDRESS.
+    trigger
+        The scanner's key, as the experimenter calls it. The key check learns what it really sends.
+    """
+
     windowed: bool = False
     screen: int = 0
     speed: float = 1.0
     keyboard: Literal["auto", "event"] = "auto"
     markers: str | None = None
-    trigger: str | None = None  # as the experimenter calls it; the key check learns what it sends
+    trigger: str | None = None
 
     def __post_init__(self) -> None:
         if self.trigger in _TAKEN_KEYS:
@@ -53,9 +102,10 @@ class DeviceOptions:
             )
 
     def continuing(self, info: SessionInfo) -> Self:
-        """A resumed session keeps its markers and its trigger, unless they are given anew or turned off."""
-        before = info.runs[-1] if info.runs else {}
-        markers, trigger = (getattr(self, name) or before.get(name) for name in ("markers", "trigger"))
+        """Return these options with the markers and trigger of the session's last run, unless given anew or "off"."""
+        last_run = info.runs[-1] if info.runs else {}
+        markers = self.markers or last_run.get("markers")
+        trigger = self.trigger or last_run.get("trigger")
         return replace(
             self, markers=None if markers == OFF else markers, trigger=None if trigger == OFF else trigger
         )
