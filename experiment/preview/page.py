@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from experiment.flow.course import Course
 from experiment.flow.session import NEW_GAME_MESSAGE
-from experiment.preview.players import N_PLAYERS, Chooser, simulate_players, spread
+from experiment.preview.players import N_PLAYERS, Chooser, Spread, simulate_players, spread
 from experiment.preview.screens import distinct_screens
 from experiment.preview.timeline import timeline_picture
 from experiment.runner import screen_opener, script_of
@@ -21,31 +21,44 @@ from experiment.storage.stored_session import StoredSession
 from schedules.picture import schedule_picture
 from schedules.spec.timing import TYPICAL_RT
 
-_Spread = tuple[float, float, float]
-
 
 class PlayerSummary(NamedTuple):
-    """Each as a mean, with the ends of the range in which nine in ten lie."""
+    """The main trials played, the minutes taken and the pay of one kind of simulated player."""
 
-    trials: _Spread
-    minutes: _Spread
-    pay: _Spread
+    trials: Spread
+    minutes: Spread
+    pay: Spread
 
 
 class Preview(NamedTuple):
+    """A task's preview: the text of its HTML page, and the figures in that page's table of players."""
+
     html: str
     players: dict[str, PlayerSummary]  # by kind
 
 
 def make_preview(task_file: str, language: str, seed: int, typical: Chooser, typical_model: str) -> Preview:
-    """`typical` gives the choices of a typical player of the model named. A window opens, to draw the screens in."""
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        open_session(
-            RunOptions("preview", Path(folder), task_file, language=language, source="autopilot", seed=seed)
-        ) as stored,
-    ):
-        screens = _photograph(stored)
+    """Build the preview of a task. A window opens, in which the screens are drawn.
+
+    Parameters
+    ----------
+    task_file
+        A built-in task's name, or a task file's path.
+    language
+        The language of the screens.
+    seed
+        The seed of the schedule shown, and of the simulated players.
+    typical
+        The function that gives a typical player's choices.
+    typical_model
+        The name of the model that it follows, for the page to mention.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        options = RunOptions(
+            "preview", Path(folder), task_file, language=language, source="autopilot", seed=seed
+        )
+        with open_session(options) as stored:
+            screens = _screenshots(stored)
     task = stored.info.task
 
     course = Course(task, stored.schedule)
@@ -55,10 +68,10 @@ def make_preview(task_file: str, language: str, seed: int, typical: Chooser, typ
     def minutes(n_trials: int) -> float:
         return ((n_training + n_trials) * task.timing.typical_trial + n_new_games * NEW_GAME_MESSAGE) / 60
 
-    players = {
-        kind: PlayerSummary(spread(found.trials), spread(list(map(minutes, found.trials))), spread(found.pay))
-        for kind, found in simulate_players(task, typical, seed).items()
-    }
+    players = {}
+    for kind, outcomes in simulate_players(task, typical, seed).items():
+        durations = [minutes(n_trials) for n_trials in outcomes.trials]
+        players[kind] = PlayerSummary(spread(outcomes.trials), spread(durations), spread(outcomes.pay))
     templates = Environment(
         loader=PackageLoader("experiment.preview", "."), autoescape=True, undefined=StrictUndefined
     )
@@ -72,24 +85,25 @@ def make_preview(task_file: str, language: str, seed: int, typical: Chooser, typ
         typical_model=typical_model,
         typical_rt=min(TYPICAL_RT, task.timing.response or TYPICAL_RT),
         screens=screens,
-        timeline=_embedded(timeline_picture(task.timing)),
-        schedule=_embedded(schedule_picture(stored.schedule, task)),
+        timeline=_data_url(timeline_picture(task.timing)),
+        schedule=_data_url(schedule_picture(stored.schedule, task)),
     )
     return Preview(html, players)
 
 
-def _photograph(stored: StoredSession) -> list[tuple[str, str]]:
-    """Each distinct screen's caption and picture."""
+def _screenshots(stored: StoredSession) -> list[tuple[str, str]]:
+    """Draw each distinct screen of a session in a window, and return its caption and its picture's data URL."""
     script = script_of(stored)
     open_screen = screen_opener(stored, script, DeviceOptions(windowed=True))
     screens = distinct_screens(stored, script)
     pictures = []
     with closing(open_screen()) as screen:
         for caption, scene in screens:
-            screen.picture(scene).convert("RGB").save(png := io.BytesIO(), "png")
-            pictures.append((caption, _embedded(png.getvalue())))
+            png = io.BytesIO()
+            screen.picture(scene).convert("RGB").save(png, "png")
+            pictures.append((caption, _data_url(png.getvalue())))
     return pictures
 
 
-def _embedded(png: bytes) -> str:
+def _data_url(png: bytes) -> str:
     return f"data:image/png;base64,{base64.b64encode(png).decode()}"

@@ -20,14 +20,26 @@ Chooser = Callable[[pd.DataFrame, int], Sequence[str]]
 
 
 class Outcomes(NamedTuple):
-    """Of one kind of player, with an entry for each."""
+    """The number of main trials played, and the pay, of each simulated player of one kind."""
 
-    trials: list[int]  # training aside
+    trials: list[int]
     pay: list[float]
 
 
+class Spread(NamedTuple):
+    """A mean over players, with the 5th and 95th percentiles."""
+
+    mean: float
+    low: float
+    high: float
+
+
 def simulate_players(task: Task, typical: Chooser, seed: int) -> dict[str, Outcomes]:
-    """Random, typical and perfect players, on the same schedules of the first session. None of them misses a trial."""
+    """Simulate first sessions, and return the outcomes of "random", "typical" and "perfect" players.
+
+    The three kinds play the same `N_PLAYERS` schedules, and miss no trial. `typical` gives the typical
+    player's choices.
+    """
 
     def at_random(schedule: pd.DataFrame, seed: int) -> list[str]:
         rng = generator(seed, "random player")
@@ -49,13 +61,14 @@ def simulate_players(task: Task, typical: Chooser, seed: int) -> dict[str, Outco
     return outcomes
 
 
-def spread(values: Sequence[float]) -> tuple[float, float, float]:
-    """The mean, and the ends of the range in which nine in ten lie."""
+def spread(values: Sequence[float]) -> Spread:
+    """Return the mean of these values, and the ends of the range in which nine in ten lie."""
     low, high = np.quantile(values, [0.05, 0.95])
-    return float(np.mean(values)), float(low), float(high)
+    return Spread(float(np.mean(values)), float(low), float(high))
 
 
 def _play(course: Course, choices: Sequence[str]) -> list[Row]:
+    """Return the main trials that are played with these choices, given one for each row of the schedule."""
     choice_on = dict(zip(map(trial_key, course.rows), choices, strict=True))
     played: list[Row] = []
     while planned := course.next_trial(played):

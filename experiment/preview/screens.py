@@ -1,4 +1,4 @@
-"""Every distinct screen of a session, found by running one in no time with someone who meets them all."""
+"""Find every distinct screen of a session, by running it on a simulated clock with a scripted participant."""
 
 import re
 from collections import Counter
@@ -16,20 +16,27 @@ from neig_common.seeds import generator
 from stimuli.scenes import Page, Scene, TrialScene
 
 _TICK = 0.05  # seconds that pass at each look at the keyboard
+_REACTION_TIME = 0.001  # seconds
 _MAX_BREAKS = 2  # there could be one that recalls each symbol
-# The trials on which the visitor does something else, counting from the session's first:
-_MISSED = 3
-_PAUSED = 5
-_ESCAPED = 7
+# The trials on which the scripted participant does something else, counting from the session's first:
+_MISSED_TRIAL = 3
+_PAUSED_TRIAL = 5
+_ESCAPED_TRIAL = 7
 
 
 class Shown(NamedTuple):
+    """A scene that appeared, with the caption that it gets in the preview."""
+
     caption: str
     scene: Scene
 
 
-class _Visitor:
-    """A screen, a keyboard and a clock in one. It picks at random, misses once, and fails the quiz once."""
+class _ScriptedRig:
+    """A screen, a keyboard and a clock in one, which keeps in `shown` every scene that appears.
+
+    As a participant it chooses at random. Once each, it fails the quiz, misses a trial, pauses and presses
+    Escape, so that those screens appear too.
+    """
 
     name = "preview"
     frame = 1 / 60
@@ -57,9 +64,9 @@ class _Visitor:
 
     def flip(self) -> float:
         scene = self._drawn
-        self.shown.append(
-            Shown("new game" if isinstance(scene, Page) else _moment(scene, self._trial), scene)
-        )
+        # `expect` corrects the caption of every page that waits for a key, which leaves only a new game's.
+        caption = "new game" if isinstance(scene, Page) else _trial_caption(scene, self._trial)
+        self.shown.append(Shown(caption, scene))
         return self._time
 
     def describe(self) -> dict[str, Any]:
@@ -79,51 +86,71 @@ class _Visitor:
             self.shown[-1] = self.shown[-1]._replace(caption=prompt.name.replace("_", " "))
         else:
             self._trial = prompt.trial
-        self._pending = [Press(key, prompt.time + 0.001) for key in self._answer(prompt)]
+        self._pending = [Press(key, prompt.time + _REACTION_TIME) for key in self._answer(prompt)]
 
     def _answer(self, prompt: Prompt) -> list[str]:
+        """Return the keys to press in answer to a prompt."""
         keys = list(prompt.keys.values())
         count = self._counts[prompt.name]
         if prompt.trial is None:
             if prompt.name == "quit":
                 return [ENTER]
-            return [keys[1] if prompt.name == "quiz" and count == 1 else keys[0]]
-        answer = [keys[self._rng.integers(len(keys))]]
+            if prompt.name == "quiz" and count == 1:
+                return [keys[1]]  # the first key is the correct answer
+            return [keys[0]]
+        answer = keys[self._rng.integers(len(keys))]
         if prompt.name != "trial":
-            return answer
-        if count == _MISSED and self._has_deadline:
+            return [answer]
+        if count == _MISSED_TRIAL and self._has_deadline:
             return []
-        return answer + {_PAUSED: [PAUSE], _ESCAPED: [ESCAPE]}.get(count, [])
+        if count == _PAUSED_TRIAL:
+            return [answer, PAUSE]
+        if count == _ESCAPED_TRIAL:
+            return [answer, ESCAPE]
+        return [answer]
 
 
 def distinct_screens(stored: StoredSession, script: Script) -> list[Shown]:
-    """In the order in which they first appear. Those that differ only in symbols, places or numbers count as one."""
-    visitor = _Visitor(has_deadline=stored.info.task.timing.response is not None)
-    Session(stored, Presenter(visitor, visitor, visitor, NoMarkers()), script).run()
+    """Run a session without a window, and return its screens in the order in which they first appear.
+
+    Screens that differ only in symbols, places or numbers count as one.
+    """
+    rig = _ScriptedRig(has_deadline=stored.info.task.timing.response is not None)
+    Session(stored, Presenter(rig, rig, rig, NoMarkers()), script).run()
     distinct: dict[object, Shown] = {}
     n_breaks = 0
-    for caption, scene in visitor.shown:
+    for caption, scene in rig.shown:
         key = (caption, _outline(scene))
-        if key not in distinct and (caption != "break" or n_breaks < _MAX_BREAKS):
-            distinct[key] = Shown(caption, scene)
-            n_breaks += caption == "break"
+        if key in distinct:
+            continue
+        if caption == "break":
+            if n_breaks >= _MAX_BREAKS:
+                continue
+            n_breaks += 1
+        distinct[key] = Shown(caption, scene)
     return list(distinct.values())
 
 
-def _moment(scene: TrialScene, trial: Row) -> str:
-    """What to call a scene. `trial` is the latest to have begun."""
+def _trial_caption(scene: TrialScene, trial: Row) -> str:
+    """Return the caption for a scene of a trial. `trial` is the latest to have begun."""
     if scene.rating:
         return "rating"
-    if scene.patch:
-        return "choice marked" if scene.marked is not None else "options" if scene.symbols else "waiting"
-    if not scene.centre and not (scene.captions and scene.marked is not None):
+    if scene.patch:  # which is white from the onset until the outcome
+        if scene.marked is not None:
+            return "choice marked"
+        return "options" if scene.symbols else "waiting"
+    has_outcome_in_place = scene.captions and scene.marked is not None
+    if not scene.centre and not has_outcome_in_place:
         return "between trials"
     if "choice" not in trial:
         return "miss"
-    return "hidden outcome" if scene.centre and scene.centre[0].text == HIDDEN_MARK else "outcome"
+    if scene.centre and scene.centre[0].text == HIDDEN_MARK:
+        return "hidden outcome"
+    return "outcome"
 
 
 def _outline(scene: Scene) -> object:
+    """Return a key that is equal for scenes that differ only in their symbols, places or numbers."""
     if isinstance(scene, Page):
         return re.sub(r"[\d.,−·\s]+", "", scene.title + scene.body), len(scene.cues)
     centre = tuple((label.colour, label.picture) for label in scene.centre)
