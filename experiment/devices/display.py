@@ -10,7 +10,7 @@ _DARWIN_OF_MACOS_14 = 23
 
 
 def why_no_window() -> str | None:
-    """The reason, as a clause; or None if a window can be opened."""
+    """Return why no window can be opened on this computer, as a clause, or None if one can."""
     if find_spec("psychopy") is None:
         return "PsychoPy is not installed. Install neig with its extra 'lab', on Python 3.11 or 3.12"
     if sys.platform == "darwin" and int(platform.release().split(".")[0]) < _DARWIN_OF_MACOS_14:

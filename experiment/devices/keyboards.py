@@ -16,12 +16,14 @@ from psychopy.hardware import keyboard
 
 from experiment.devices.interfaces import ESCAPE, YES, Press, Prompt
 
-_FASTER_THAN_A_FINGER = 0.025  # seconds
-_TYPED_WITHIN = 0.2
+# All in seconds.
+_AUTO_REPEAT_WITHIN = 0.025  # no finger presses a key again this soon after releasing it
+_TYPED_WITHIN = 0.2  # a character this close to a press was typed by it
 _PUMP_INTERVAL = 0.01
+_PROBE_TIMEOUT = 30
 
 # From a point of the window, in its pixels from the lower left, to the name of what is there, if anything is.
-Aim = Callable[[int, int], str | None]
+TargetFinder = Callable[[int, int], str | None]
 
 # Psychtoolbox can kill its process, so another tries it first. On Linux it does so most of the time if it lacks
 # real-time rights. Surviving once would prove nothing, so the probe asks for those rights itself.
@@ -39,14 +41,19 @@ raise SystemExit(not queues)
 """
 
 
-def open_keyboard(backend: str, aim: Aim | None = None) -> "EventKeyboard":
-    """`backend` is "event", or "auto" for Psychtoolbox where it works. With `aim`, clicks count as presses."""
-    if backend == "auto" and not aim and keyboard.havePTB and _psychtoolbox_works():
+def open_keyboard(backend: str, target_at: TargetFinder | None = None) -> "EventKeyboard":
+    """Open the keyboard of the window that is open.
+
+    `backend` is "event", or "auto" for Psychtoolbox where it works. With `target_at`, clicks count as
+    presses, and the backend is always "event".
+    """
+    if backend == "auto" and not target_at and keyboard.havePTB and _psychtoolbox_works():
         return PsychtoolboxKeyboard()
-    return EventKeyboard(aim)
+    return EventKeyboard(target_at)
 
 
 def _psychtoolbox_works() -> bool:
+    """Return whether Psychtoolbox can read the keyboard here without crashing the process."""
     if sys.platform == "win32":
         return True
     if sys.platform == "darwin":
@@ -56,18 +63,22 @@ def _psychtoolbox_works() -> bool:
         if not Quartz.CGPreflightListenEventAccess():
             return False
     try:
-        return subprocess.run([sys.executable, "-c", _PROBE], capture_output=True, timeout=30).returncode == 0
+        probe = subprocess.run([sys.executable, "-c", _PROBE], capture_output=True, timeout=_PROBE_TIMEOUT)
     except subprocess.TimeoutExpired:
         return False
+    return probe.returncode == 0
 
 
 class EventKeyboard:
-    """The window's own events, stamped when they are polled."""
+    """A `Keyboard` that reads the window's own events, and stamps them when they are polled.
+
+    With `target_at`, a left click on a target counts as a press of a key with that target's name.
+    """
 
     name = "event"
 
-    def __init__(self, aim: Aim | None = None) -> None:
-        self._aim = aim
+    def __init__(self, target_at: TargetFinder | None = None) -> None:
+        self._target_at = target_at
         self._released: dict[int, float] = {}
         self._typed: deque[Press] = deque(maxlen=8)
         self._clicks: list[Press] = []
@@ -81,6 +92,7 @@ class EventKeyboard:
             )
 
     def presses(self, is_timed: bool) -> list[Press]:
+        """Return the presses and clicks since the last call. Unless `is_timed`, look only every 10 ms."""
         now = core.monotonicClock.getTime()
         if not is_timed and now < self._pumped_at + _PUMP_INTERVAL:
             return []
@@ -91,18 +103,21 @@ class EventKeyboard:
         return sorted(presses, key=lambda press: press.time)
 
     def label(self, press: Press) -> str:
-        """The character that it typed, since Psychtoolbox names keys by their place on a US keyboard."""
+        """Return the character that a press typed, in upper case, or the key's name if it typed none.
+
+        The name alone could mislead, since Psychtoolbox names keys by their place on a US keyboard.
+        """
         typed = min(self._typed, key=lambda typed: abs(typed.time - press.time), default=Press("", 0.0))
-        is_its_own = abs(typed.time - press.time) < _TYPED_WITHIN and typed.key.strip()
-        return typed.key.upper() if is_its_own else press.key
+        is_from_press = abs(typed.time - press.time) < _TYPED_WITHIN and typed.key.strip()
+        return typed.key.upper() if is_from_press else press.key
 
     def expect(self, prompt: Prompt) -> None:
-        """A person is watching the screen."""
+        """Do nothing, since a person sees the screen."""
 
     def _note_click(self, x: int, y: int, button: int, modifiers: int) -> None:
-        """A touch comes as the left button."""
+        """Keep a left click on a target as a press. A touch comes as the left button too."""
         time = core.monotonicClock.getTime()
-        if self._aim and button == pyglet.window.mouse.LEFT and (target := self._aim(x, y)):
+        if self._target_at and button == pyglet.window.mouse.LEFT and (target := self._target_at(x, y)):
             self._clicks.append(Press(target, time))
 
     def _note_text(self, text: str) -> None:
@@ -112,12 +127,15 @@ class EventKeyboard:
         self._released[symbol] = core.monotonicClock.getTime()
 
     def _is_repeat(self, symbol: int, modifiers: int) -> bool:
-        """X11 repeats a held key as a release and a press at once, which would answer the next trial."""
-        return bool(core.monotonicClock.getTime() - self._released.get(symbol, -1.0) < _FASTER_THAN_A_FINGER)
+        """Return True for the auto-repeat of a held key, which makes pyglet drop the event.
+
+        X11 repeats a held key as a release and a press at once, which would answer the next trial.
+        """
+        return bool(core.monotonicClock.getTime() - self._released.get(symbol, -1.0) < _AUTO_REPEAT_WITHIN)
 
 
 class PsychtoolboxKeyboard(EventKeyboard):
-    """Presses stamped by a thread of their own, however busy we are."""
+    """A `Keyboard` whose presses are stamped by Psychtoolbox's own thread, however busy the session is."""
 
     name = "ptb"
 
@@ -129,23 +147,33 @@ class PsychtoolboxKeyboard(EventKeyboard):
         self._latest = -1.0
 
     def presses(self, is_timed: bool) -> list[Press]:
+        """Return the presses since the last call, oldest first. They are precisely timed whatever `is_timed` is."""
         # Psychtoolbox may not hear a keyboard that was plugged back in. The window does, so one can still stop.
-        ways_out = [press for press in super().presses(is_timed=False) if press.key in (ESCAPE, *YES)]
+        stop_presses = [press for press in super().presses(is_timed=False) if press.key in (ESCAPE, *YES)]
         # Not getKeys, which hides a tap that began and ended between two polls.
         self._device.dispatchMessages()
-        seen, self._device.responses = self._device.responses, []
+        responses = self._device.responses
+        self._device.responses = []
         # A key comes back on its release, and from each device that reports it.
-        new = {Press(_name(key), key.rt) for key in seen if key.rt > self._latest}
-        self._latest = max((press.time for press in new), default=self._latest)
-        return sorted([*new, *ways_out], key=lambda press: press.time)
+        new_presses = {Press(_key_name(key), key.rt) for key in responses if key.rt > self._latest}
+        self._latest = max((press.time for press in new_presses), default=self._latest)
+        return sorted([*new_presses, *stop_presses], key=lambda press: press.time)
 
 
-def _name(key: keyboard.KeyPress) -> str:
+def _key_name(key: keyboard.KeyPress) -> str:
     return f"code {key.code}" if key.name == "unknown" else str(key.name)
 
 
 class InputTally:
-    """Counts the window's presses and clicks, and those that show that an event was lost."""
+    """Counts the window's input, to test whether events get lost.
+
+    Attributes
+    ----------
+    n_presses
+        The key presses and clicks so far.
+    n_lost
+        The presses and releases that must have been lost.
+    """
 
     def __init__(self) -> None:
         self.n_presses = 0
@@ -162,7 +190,9 @@ class InputTally:
             )
 
     def _note(self, switch: tuple[str, int], is_down: bool) -> None:
-        """Each key goes down and up by turns, so the same twice in a row means that the other was lost."""
-        self.n_presses += is_down
-        self.n_lost += self._is_down.get(switch) == is_down
+        """Count an event. A key goes down and up by turns, so the same twice means that the other was lost."""
+        if is_down:
+            self.n_presses += 1
+        if self._is_down.get(switch) == is_down:
+            self.n_lost += 1
         self._is_down[switch] = is_down

@@ -7,13 +7,28 @@ from stimuli.geometry import Layout
 
 
 class Monitor(NamedTuple):
+    """A monitor's calibration.
+
+    Attributes
+    ----------
+    name
+        Its name in the Monitor Center.
+    width_cm, distance_cm
+        Its width, and its distance from the eyes.
+    pixels
+        Its width and height in pixels.
+    degree
+        The size of one degree of visual angle, in units of the screen's height.
+    """
+
     name: str
     width_cm: float
     distance_cm: float
     pixels: tuple[int, int]
-    degree: float  # in units of the screen's height
+    degree: float
 
     def describe(self, layout: Layout) -> dict[str, Any]:
+        """Return the calibration, and the symbols' size and eccentricity in degrees, for the session's JSON file."""
         return {
             "monitor": {"name": self.name, "width_cm": self.width_cm, "distance_cm": self.distance_cm},
             "size_deg": round(layout.size / self.degree, 3),
@@ -22,6 +37,7 @@ class Monitor(NamedTuple):
 
 
 def load_monitor(name: str) -> Monitor:
+    """Read the named monitor from the Monitor Center. Raise `NeigError` if it is unknown or incomplete."""
     from psychopy import monitors
     from psychopy.tools.monitorunittools import deg2pix
 
@@ -38,5 +54,7 @@ def load_monitor(name: str) -> Monitor:
         raise NeigError(
             f"presentation.monitor: '{name}' needs its width, its distance and its size in pixels."
         )
-    size = int(pixels[0]), int(pixels[1])
-    return Monitor(name, float(width), float(distance), size, float(deg2pix(1.0, monitor)) / size[1])
+    width_pixels = int(pixels[0])
+    height_pixels = int(pixels[1])
+    degree = float(deg2pix(1.0, monitor)) / height_pixels
+    return Monitor(name, float(width), float(distance), (width_pixels, height_pixels), degree)

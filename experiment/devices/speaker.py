@@ -13,16 +13,21 @@ _MAX_SECONDS = 30
 
 
 class Sound(NamedTuple):
+    """A sound as it was read from its file."""
+
     samples: NDArray[np.float32]  # (frame, channel)
     rate: int  # Hz
 
 
 def load_sounds(files: Mapping[str, str], folder: Path) -> dict[str, Sound]:
-    """`files` are by their keys in presentation.outcomes, and `folder` is the task file's."""
-    return {key: _load(f"presentation.outcomes.{key}.sound", folder / file) for key, file in files.items()}
+    """Read a task's sounds, by their keys in `presentation.outcomes`. Paths start from the task's `folder`."""
+    return {
+        key: _load_sound(f"presentation.outcomes.{key}.sound", folder / file) for key, file in files.items()
+    }
 
 
-def _load(key: str, path: Path) -> Sound:
+def _load_sound(key: str, path: Path) -> Sound:
+    """Read one sound file. `key` names the setting, for the error if it is missing, damaged or too long."""
     if not path.is_file():
         raise NeigError(f"{key}: there is no file {path}.")
     try:
@@ -39,11 +44,19 @@ def _load(key: str, path: Path) -> Sound:
 
 
 class RealSpeaker:
-    """The default output. It is kept open, so that a sound starts with the device's next buffer."""
+    """A `Speaker` on the default output, which stays open so that a sound starts with the next buffer.
+
+    Attributes
+    ----------
+    device_name
+        The name of the output.
+    latency
+        The output's latency in seconds, as its driver states it.
+    """
 
     def __init__(self, sounds: Mapping[str, Sound]) -> None:
-        self._started: NDArray[np.float32] = np.empty((0, 1), np.float32)  # the latest to be asked for
-        self._playing = self._started
+        self._requested: NDArray[np.float32] = np.empty((0, 1), np.float32)  # the latest to be asked for
+        self._playing = self._requested
         self._position = 0
         try:
             import sounddevice
@@ -62,31 +75,33 @@ class RealSpeaker:
                 f"This task has sounds, and no sound device can be opened ({error}). See docs/install.md."
             ) from None
         self.device_name = str(device["name"])
-        self.latency = float(self._stream.latency)  # seconds, as the driver states it
+        self.latency = float(self._stream.latency)
 
     @property
     def is_silent(self) -> bool:
         """Whether the device has taken the whole of the latest sound."""
-        return self._playing is self._started and self._position >= len(self._playing)
+        return self._playing is self._requested and self._position >= len(self._playing)
 
     def play_sound(self, name: str) -> None:
-        self._started = self._sounds[name][:]  # a new view, so that the same sound can start again
+        """Start the named sound in place of any that is playing, and return at once."""
+        self._requested = self._sounds[name][:]  # a new view, so that the same sound can start again
 
     def close(self) -> None:
+        """Close the output, cutting off any sound."""
         self._stream.close()
 
     def _fill(self, buffer: NDArray[np.float32], n_frames: int, *status: Any) -> None:
-        """The device calls this from a thread of its own."""
-        if (started := self._started) is not self._playing:
+        """Fill the device's next buffer with sound, or silence. The device calls this from a thread of its own."""
+        if (requested := self._requested) is not self._playing:
             self._position = 0
-            self._playing = started
+            self._playing = requested
         piece = self._playing[self._position : self._position + n_frames]
         buffer[: len(piece)] = piece
         buffer[len(piece) :] = 0
         self._position += len(piece)
 
     def _converted(self, sound: Sound) -> NDArray[np.float32]:
-        """At the device's rate, with one channel or with as many as it has."""
+        """Return a sound's samples at the device's rate, with one channel or as many as the output has."""
         from scipy.signal import resample_poly
 
         samples = sound.samples
