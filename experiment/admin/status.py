@@ -19,7 +19,7 @@ NEEDS_RESUME = "needs resume"
 
 @dataclass(frozen=True)
 class Summary:
-    """One session, as `neig status` reports it. All but `resumptions` leave the training out.
+    """One session, as `neig status` reports it. Its figures leave the training out, except `resumptions`.
 
     Attributes
     ----------

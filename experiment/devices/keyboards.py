@@ -42,7 +42,7 @@ raise SystemExit(not queues)
 
 
 def open_keyboard(backend: str, target_at: TargetFinder | None = None) -> "EventKeyboard":
-    """Open the keyboard of the window that is open.
+    """Return a keyboard that listens to the session's window, which must be open already.
 
     `backend` is "event", or "auto" for Psychtoolbox where it works. With `target_at`, clicks count as
     presses, and the backend is always "event".
@@ -147,7 +147,7 @@ class PsychtoolboxKeyboard(EventKeyboard):
         self._latest = -1.0
 
     def presses(self, is_timed: bool) -> list[Press]:
-        """Return the presses since the last call, oldest first. They are precisely timed whatever `is_timed` is."""
+        """Return the presses since the last call, oldest first. `is_timed` makes no difference here."""
         # Psychtoolbox may not hear a keyboard that was plugged back in. The window does, so one can still stop.
         stop_presses = [press for press in super().presses(is_timed=False) if press.key in (ESCAPE, *YES)]
         # Not getKeys, which hides a tap that began and ended between two polls.
