@@ -1,4 +1,4 @@
-"""Fit several models to many participants."""
+"""Fit several models to many participants, each participant separately."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -16,29 +16,74 @@ from analysis.models.candidate import Candidate
 from neig_common.arguments import argument
 from neig_common.errors import NeigError
 
-MIN_SCORED = 10
+MIN_SCORED = 10  # answered, scored trials that a participant needs to be fitted
 MIN_GROUP = 5  # with fewer participants, nothing is said of a population
-DISAGREEMENT = 0.5  # nats between the two best independent runs, from which a fit is flagged
+DISAGREEMENT = 0.5  # nats between the two best independent runs, above which a fit is flagged
+# A fit that only serves to compile a model is kept this small.
+_COMPILING_TRIALS = 3  # counted from the first scored trial
+_COMPILING_SAMPLES = 20
 
 
 @dataclass(frozen=True)
 class CohortFit:
-    table: pd.DataFrame  # fits.csv
-    posteriors: pd.DataFrame  # a row per parameter, with the slice method
-    unusable: dict[str, str]  # participants, with the reasons
+    """The separate fits of a cohort.
+
+    Attributes
+    ----------
+    table
+        A row per participant and model, as in fits.csv.
+    posteriors
+        With the slice method, a row per participant, model and free parameter. Otherwise it is empty.
+    unusable
+        The participants who could not be fitted, each with the reason.
+    n_reused
+        How many fits were read from an earlier run's files.
+    """
+
+    table: pd.DataFrame
+    posteriors: pd.DataFrame
+    unusable: dict[str, str]
     n_reused: int
 
 
 @dataclass(frozen=True)
+class _Job:
+    """One model to fit to one participant, with the key under which the fit is stored."""
+
+    participant: str
+    trials: Trials
+    candidate: Candidate
+    key: str
+
+
+@dataclass(frozen=True)
 class Fitter:
+    """Fits cohorts in parallel, and reuses the fits that are already on disk.
+
+    Attributes
+    ----------
+    settings
+        The method, its effort and the seed.
+    workers
+        Where the fits run.
+    folder
+        Where finished fits are kept. With None, none is kept.
+    """
+
     settings: FitSettings = field(default_factory=FitSettings)
     workers: Workers = field(default_factory=Workers)
-    folder: Path | None = None  # where finished fits are kept
+    folder: Path | None = None
 
     def fit(
         self, cohort: Mapping[str, Trials], candidates: Sequence[Candidate], label: str = "Fitting"
     ) -> CohortFit:
-        if self.settings.method == "slice" and any(candidate.priors for candidate in candidates):
+        """Fit each candidate to each participant's trials. `label` names the progress bar.
+
+        A participant with too few trials, or with no finite likelihood under some model, is left out for every
+        model. Raises a `NeigError` if that leaves no one.
+        """
+        has_priors = any(candidate.priors for candidate in candidates)
+        if self.settings.method == "slice" and has_priors:
             raise NeigError(
                 f"Only the default search takes {argument('priors')}. The slice method has the thesis's flat one."
             )
@@ -49,7 +94,8 @@ class Fitter:
             for candidate in candidates
             if participant not in unusable
         ]
-        fits, n_reused = self._complete(jobs, label)
+        fits, n_reused = self._load_or_fit(jobs, label)
+
         for job in jobs:
             if not math.isfinite(fits[job.key].log_likelihood):
                 unusable[job.participant] = f"the model '{job.candidate.name}' gives no finite likelihood"
@@ -57,82 +103,80 @@ class Fitter:
         if not jobs:
             participant, reason = next(iter(unusable.items()))
             raise NeigError(f"No participant can be fitted. For '{participant}': {reason}.")
-        posteriors = [
-            {"participant": job.participant, "model": job.candidate.name, "parameter": name, **summary}
-            | {"file": Store.samples_file(job.key)}
-            for job in jobs
-            for name, summary in fits[job.key].posterior.items()
-        ]
-        table = pd.DataFrame([_row(job, fits[job.key]) for job in jobs])
-        if not any(candidate.priors for candidate in candidates):
-            table = table.drop(columns="log_posterior")
-        table = table.merge(_descriptions(candidates), how="left", on="model")
-        return CohortFit(table, pd.DataFrame(posteriors), unusable, n_reused)
 
-    def _complete(self, jobs: list["_Job"], label: str) -> tuple[dict[str, Fit], int]:
+        table = pd.DataFrame([_fit_row(job, fits[job.key]) for job in jobs])
+        if not has_priors:
+            table = table.drop(columns="log_posterior")
+        table = table.merge(_describe_models(candidates), how="left", on="model")
+        return CohortFit(table, _posteriors_table(jobs, fits), unusable, n_reused)
+
+    def _load_or_fit(self, jobs: list[_Job], label: str) -> tuple[dict[str, Fit], int]:
+        """Return every job's fit by its key, and how many of them were read from disk."""
         store = Store(self.folder)
-        fits = {job.key: Fit(**kept) for job in jobs if (kept := store.get(job.key))}
+        fits = {}
+        for job in jobs:
+            if stored := store.get(job.key):
+                fits[job.key] = Fit(**stored)
         n_reused = len(fits)
-        missing = list({job.key: job for job in jobs if job.key not in fits}.values())
+        # Jobs with the same key are the same fit, which runs once.
+        missing_by_key = {job.key: job for job in jobs if job.key not in fits}
+        missing = list(missing_by_key.values())
+
         # One worker compiles each kernel, and the others then find it on disk.
-        firsts = {job.candidate.learner.fingerprint: job for job in missing}.values()
-        if len(missing) > len(firsts):
-            self.workers.map(
-                _compile, [(job.candidate, job.trials, self.settings) for job in firsts], "Preparing"
-            )
+        one_per_learner = {job.candidate.learner.fingerprint: job for job in missing}.values()
+        if len(missing) > len(one_per_learner):
+            arguments = [(job.candidate, job.trials, self.settings) for job in one_per_learner]
+            self.workers.map(_compile, arguments, "Preparing")
+
         arguments = [(job.candidate, job.trials, self.settings) for job in missing]
         for position, (fit, samples) in self.workers.as_completed(fit_one, arguments, label):
-            fits[missing[position].key] = fit
-            store.put(missing[position].key, asdict(fit), samples)
+            key = missing[position].key
+            fits[key] = fit
+            store.put(key, asdict(fit), samples)
         return fits, n_reused
 
 
 def too_short(cohort: Mapping[str, Trials], candidates: Sequence[Candidate]) -> dict[str, str]:
-    """The participants who have too few trials for a fit, with the reasons."""
+    """Return the participants who have too few trials for a fit, each with the reason in words."""
     response = candidates[0].learner.response
     needs = "a choice to make and a reaction time" if response.is_timed else "a choice to make"
-    counts = {
-        name: np.count_nonzero(response.scored(trials) & trials.answered) for name, trials in cohort.items()
-    }
-    return {
-        name: f"only {count} answered trials with {needs}, of the {MIN_SCORED} needed"
-        for name, count in counts.items()
-        if count < MIN_SCORED
-    }
-
-
-@dataclass(frozen=True)
-class _Job:
-    participant: str
-    trials: Trials
-    candidate: Candidate
-    key: str
+    reasons = {}
+    for participant, trials in cohort.items():
+        count = np.count_nonzero(response.scored(trials) & trials.answered)
+        if count < MIN_SCORED:
+            reasons[participant] = f"only {count} answered trials with {needs}, of the {MIN_SCORED} needed"
+    return reasons
 
 
 def _compile(candidate: Candidate, trials: Trials, settings: FitSettings) -> None:
-    fit_one(
-        candidate,
-        trials.first(int(np.argmax(candidate.learner.response.scored(trials))) + 3),
-        FitSettings(settings.method, samples=20, thorough=False),
-    )
+    """Fit a few trials, so that the model's compiled kernels are written to the disk cache."""
+    first_scored = int(np.argmax(candidate.learner.response.scored(trials)))
+    quick_settings = FitSettings(settings.method, samples=_COMPILING_SAMPLES, thorough=False)
+    fit_one(candidate, trials.first(first_scored + _COMPILING_TRIALS), quick_settings)
 
 
-def _descriptions(candidates: Sequence[Candidate]) -> pd.DataFrame:
-    """What a table of fits must say of its models, to be compared or simulated from without them."""
-    table = pd.DataFrame(
-        {
-            "model": own.name,
-            "variant_of": "" if own.learner.name == own.name else own.learner.name,
-            "contains": " ".join(other.name for other in candidates if own.contains(other)),
-            **own.setting_columns,
-            "priors": "; ".join(f"{name}={prior.text}" for name, prior in own.free_priors.items()),
-        }
-        for own in candidates
-    )
-    return table.drop(columns=[name for name in ("variant_of", "priors") if (table[name] == "").all()])
+def _describe_models(candidates: Sequence[Candidate]) -> pd.DataFrame:
+    """Return a row per model, with what a table of fits must state to be compared or simulated from by itself."""
+    rows = []
+    for candidate in candidates:
+        base_model = candidate.learner.name
+        nested = [other.name for other in candidates if candidate.contains(other)]
+        priors = [f"{name}={prior.text}" for name, prior in candidate.free_priors.items()]
+        rows.append(
+            {
+                "model": candidate.name,
+                "variant_of": "" if base_model == candidate.name else base_model,
+                "contains": " ".join(nested),
+                **candidate.setting_columns,
+                "priors": "; ".join(priors),
+            }
+        )
+    table = pd.DataFrame(rows)
+    empty_columns = [name for name in ("variant_of", "priors") if (table[name] == "").all()]
+    return table.drop(columns=empty_columns)
 
 
-def _row(job: _Job, fit: Fit) -> dict[str, object]:
+def _fit_row(job: _Job, fit: Fit) -> dict[str, object]:
     learner = job.candidate.learner
     n_trials = learner.n_scored(job.trials)
     n_params = learner.n_params - len(learner.space.lacking(job.trials))
@@ -150,3 +194,20 @@ def _row(job: _Job, fit: Fit) -> dict[str, object]:
         "runs_disagree": fit.run_gap > DISAGREEMENT,
         **fit.parameters,
     }
+
+
+def _posteriors_table(jobs: Sequence[_Job], fits: Mapping[str, Fit]) -> pd.DataFrame:
+    """Return a row for each parameter that the slice method sampled, with the name of the samples' file."""
+    rows = []
+    for job in jobs:
+        for parameter, summary in fits[job.key].posterior.items():
+            rows.append(
+                {
+                    "participant": job.participant,
+                    "model": job.candidate.name,
+                    "parameter": parameter,
+                    **summary,
+                    "file": Store.samples_file(job.key),
+                }
+            )
+    return pd.DataFrame(rows)

@@ -1,7 +1,6 @@
 """Parameters given in a table, such as fits.csv, matched to participants and models."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 
 from analysis.data.dataset import Dataset
 from analysis.engine.likelihood import Likelihood
+from analysis.engine.space import base_name
 from analysis.models.built_in import BUILT_IN
 from analysis.models.candidate import Candidate, describe_scale
 from analysis.models.responding import Responding, refuse_dropped_parts
@@ -20,70 +20,91 @@ from neig_common.tables import Table, column_name
 from schedules.files.log_format import person_key
 from schedules.spec.distributions import RewardScale
 
-LANDMARKS = ("participant", "model")
+LANDMARKS = ("participant", "model")  # the columns that every table of parameters must have
 
 
 class Estimate(NamedTuple):
+    """One participant's parameters under one model. `vector` holds them all, fixed ones too, in the space's order."""
+
     participant: str
     candidate: Candidate
     vector: Floats
 
 
 def estimates_of(fits: pd.DataFrame, candidate: Candidate) -> dict[str, Floats]:
-    """One model's vectors by participant, from a table that we made. A level that someone lacks gets a stand-in."""
+    """Return one model's parameter vectors by participant, from a table of fits that `Fitter` made.
+
+    The parameter of a level that a participant lacks gets a typical value.
+    """
     space = candidate.learner.space
     rows = fits[fits["model"] == candidate.name].to_dict("records")
     return {row["participant"]: space.vector(row, lacking=space.free_names) for row in rows}
 
 
 def is_excluded(fits: Table) -> pd.Series:
-    """Whether each row is of someone who was left out of the conclusions. A spreadsheet may write TRUE, or 1."""
+    """Return whether each row is of someone left out of the conclusions. A spreadsheet may write TRUE, or 1."""
     return fits.numbers("excluded") == 1
 
 
 def rows_of(table: Table, candidate: Candidate) -> Table:
+    """Return the rows of a table of parameters whose `model` is this candidate."""
     return table.rows(table.words("model") == candidate.name)
 
 
-def parameter_rows(own: Table, candidate: Candidate) -> dict[int, dict[str, float]]:
-    """For each of a model's `own` rows, the values that it gives for that model's parameters."""
+def parameter_rows(rows: Table, candidate: Candidate) -> dict[int, dict[str, float]]:
+    """Return the values that each of one model's `rows` gives its parameters, by the row's index and then by name."""
     space = candidate.learner.space
-    by_level = [name for name in own.cells.columns if name.partition("[")[0] in space.base_names]
-    names = [name for name in dict.fromkeys([*space.names, *by_level]) if column_name(name) in own]
-    columns = {name: own.numbers(column_name(name)).tolist() for name in names}
-    return {row: {name: columns[name][i] for name in names} for i, row in enumerate(own.cells.index)}
+    # These include columns for levels, such as beta[stable], even if the candidate has no such level.
+    in_table = [name for name in rows.cells.columns if base_name(name) in space.base_names]
+    names = [name for name in dict.fromkeys([*space.names, *in_table]) if column_name(name) in rows]
+    columns = {name: rows.numbers(column_name(name)).tolist() for name in names}
+    values_by_row = {}
+    for position, row in enumerate(rows.cells.index):
+        values_by_row[row] = {name: columns[name][position] for name in names}
+    return values_by_row
 
 
 def estimates_for(
     dataset: Dataset,
     table: Table,
-    own_models: Sequence[Wanted] | None,
+    custom_models: Sequence[Wanted] | None,
     varied: Varied | None = None,
     responding: Responding | None = None,
 ) -> tuple[Dataset, list[Estimate]]:
-    """An estimate for each row, and the data set with the columns that their models read."""
+    """Check a user's table of parameters, and match each row to a participant and a model.
+
+    Parameters
+    ----------
+    dataset
+        The trials of at least the table's participants.
+    table
+        A row per estimate, with the columns `participant` and `model`, and one for each parameter.
+    custom_models
+        The user's own models, which the table may name besides the built-in ones.
+    varied
+        The parameters that follow a column, as in the fit.
+    responding
+        The response's settings. The table supplies those that are not given.
+
+    Returns
+    -------
+    The data set with the columns that the models read, and an estimate for each row, in the table's order.
+    """
     table.require(LANDMARKS)
     if table.cells.empty:
         raise NeigError(f"{table.origin} has no rows.")
     _refuse_other_scale(table, dataset.design.rewards)
-    given = responding or Responding()
-    wanted = _models_named(table, dataset, own_models)
-    dataset, selection = select_for(dataset, wanted, None, varied, given.completed_by(table))
-    spelling = {person_key(name): name for name in dataset.participants}
-    names = table.text("participant", person_key)
-    cause = (
-        f"is not in the data, which have {', '.join(dataset.participants[:3])}… A spreadsheet may have "
-        "dropped leading zeros"
-    )
-    table.refuse_any(~names.isin(spelling), "participant", cause)
+    responding = responding or Responding()
+    models = _models_named(table, dataset, custom_models)
+    dataset, selection = select_for(dataset, models, None, varied, responding.completed_by(table))
+    participants = _match_participants(table, dataset)
     estimates = {}
-    participants = names.to_dict()
     for candidate in selection.candidates:
         rows = rows_of(table, candidate)
-        refuse_dropped_parts(rows, candidate.learner, may_differ=given.response is not None)
+        refuse_dropped_parts(rows, candidate.learner, may_differ=responding.response is not None)
         space = candidate.learner.space
         for row, values in parameter_rows(rows, candidate).items():
-            participant = spelling[participants[row]]
+            participant = participants[row]
             try:
                 vector = space.vector(values, space.lacking(dataset.trials[participant]))
             except NeigError as error:
@@ -93,43 +114,64 @@ def estimates_for(
 
 
 def score(dataset: Dataset, estimates: Sequence[Estimate]) -> pd.DataFrame:
-    found = np.empty(len(estimates))
-    by_model = sorted(range(len(estimates)), key=lambda i: estimates[i].candidate.name)
-    for _, group in groupby(by_model, lambda i: estimates[i].candidate.name):
-        positions = list(group)
-        own = [estimates[i] for i in positions]
-        people, names = pd.factorize(np.array([estimate.participant for estimate in own], dtype=object))
-        likelihood = Likelihood(own[0].candidate.learner, [dataset.trials[name] for name in names])
-        found[positions] = likelihood.many(np.array([estimate.vector for estimate in own]), people)
-    rows = {"participant": [e.participant for e in estimates], "model": [e.candidate.name for e in estimates]}
-    return pd.DataFrame(rows | {"log_likelihood": found})
+    """Return a row per estimate, with its `participant`, its `model` and its `log_likelihood` in nats."""
+    participants = [estimate.participant for estimate in estimates]
+    models = [estimate.candidate.name for estimate in estimates]
+    log_likelihoods = np.empty(len(estimates))
+    # All of one model's estimates are scored in one call, which is much faster than one by one.
+    for model in sorted(set(models)):
+        positions = [i for i, name in enumerate(models) if name == model]
+        people, names = pd.factorize(np.array([participants[i] for i in positions], dtype=object))
+        learner = estimates[positions[0]].candidate.learner
+        likelihood = Likelihood(learner, [dataset.trials[name] for name in names])
+        vectors = np.array([estimates[i].vector for i in positions])
+        log_likelihoods[positions] = likelihood.many(vectors, people)
+    return pd.DataFrame({"participant": participants, "model": models, "log_likelihood": log_likelihoods})
+
+
+def _match_participants(table: Table, dataset: Dataset) -> dict[int, str]:
+    """Return each row's participant as the data set spells them. Refuses a row whose participant is not there."""
+    names_by_key = {person_key(name): name for name in dataset.participants}
+    keys = table.text("participant", person_key)
+    cause = (
+        f"is not in the data, which have {', '.join(dataset.participants[:3])}… A spreadsheet may have "
+        "dropped leading zeros"
+    )
+    table.refuse_any(~keys.isin(names_by_key), "participant", cause)
+    return {row: names_by_key[key] for row, key in keys.items()}
 
 
 def _refuse_other_scale(table: Table, scale: RewardScale) -> None:
-    """Values are in units of the range, and tables lie on its grid, so no estimate means the same on another."""
-    stated = table.text("rewards")
-    own = describe_scale(scale)
+    """Refuse estimates that were fitted on another reward scale than that of the trials.
+
+    Values are in units of the range, and models' tables lie on its grid, so no estimate means the same on another.
+    """
+    fits_scale = table.text("rewards")
+    trials_scale = describe_scale(scale)
     table.refuse_any(
-        (stated != "") & (stated != own),
+        (fits_scale != "") & (fits_scale != trials_scale),
         "rewards",
-        f"is the scale of these fits, but that of the trials is {own}. Read the trials on the fits' "
+        f"is the scale of these fits, but that of the trials is {trials_scale}. Read the trials on the fits' "
         "scale, or fit them again",
     )
 
 
-def _models_named(table: Table, dataset: Dataset, own_models: Sequence[Wanted] | None) -> list[Wanted]:
-    """A model that is not among the user's own must be built in, or a variant of either."""
-    wanted: list[Wanted] = list(own_models or ())
-    given = {c.name for c in find_models(dataset.design, wanted).candidates} if wanted else set()
-    models = table.words("model")
+def _models_named(table: Table, dataset: Dataset, custom_models: Sequence[Wanted] | None) -> list[Wanted]:
+    """Return the user's own models and the table's others, each of which must be built in or a variant of either."""
+    models: list[Wanted] = list(custom_models or ())
+    custom_names = set()
+    if models:
+        custom_names = {candidate.name for candidate in find_models(dataset.design, models).candidates}
+    names = table.words("model")
     bases = table.words("variant_of")
-    for row in models.drop_duplicates().index:
-        name = models[row]
-        base = bases[row] or models[row]
-        if name not in given:
-            if base not in BUILT_IN and base not in given:
-                table.refuse(
-                    row, f"there is no model '{base}'. For one of your own, add {argument(models='FILE.py')}"
-                )
-            wanted.append(name if name == base else (name, base))
-    return wanted
+    for row in names.drop_duplicates().index:
+        name = names[row]
+        if name in custom_names:
+            continue
+        base = bases[row] or name
+        if base not in BUILT_IN and base not in custom_names:
+            table.refuse(
+                row, f"there is no model '{base}'. For one of your own, add {argument(models='FILE.py')}"
+            )
+        models.append(name if name == base else (name, base))
+    return models

@@ -7,36 +7,48 @@ from analysis.engine.likelihood import Likelihood
 from analysis.models.candidate import Candidate
 from neig_common.arrays import Floats, Ints
 
-_EXCLUDED = -1e6  # stands for the logarithm of a prior density of 0
+_LOG_ZERO_PRIOR = (
+    -1e6
+)  # stands for the logarithm of a prior density of 0; finite, so that it can have a slope
 
 
 class Objective(Likelihood):
-    """One person's log posterior, up to a constant. Without priors it is their log-likelihood."""
+    """One participant's log posterior, up to a constant, with the interface of a `Likelihood`.
+
+    If the candidate has no priors, it is the log-likelihood.
+    """
 
     def __init__(self, candidate: Candidate, trials: Trials) -> None:
         super().__init__(candidate.learner, trials)
         space = candidate.learner.space
-        places = dict(zip(space.free_names, space.free, strict=True))
+        positions = dict(zip(space.free_names, space.free, strict=True))
         lacking = space.lacking(trials)
         self._priors = {
-            places[name]: prior.distribution
+            positions[name]: prior.distribution
             for name, prior in candidate.free_priors.items()
             if name not in lacking
         }
 
     def many(self, vectors: Floats, people: Ints | None = None) -> Floats:
+        """Return the log-likelihood plus the log prior at each vector. Shapes are as in `Likelihood.many`."""
         log_likelihoods = super().many(vectors, people)
         return log_likelihoods + self.log_prior(vectors) if self._priors else log_likelihoods
 
     def log_prior(self, vectors: Floats) -> Floats:
-        """Where a prior is 0 it slopes toward the prior's median instead, so that a search can find its way in."""
+        """Return the summed log priors of `vectors`, of shape (…, parameter), with shape (…).
+
+        Where a prior's density is 0, the result is very low and rises toward the prior's median, so that a search
+        can find its way in.
+        """
         space = self.learner.space
         total = np.zeros(vectors.shape[:-1])
-        for place, distribution in self._priors.items():
-            values = vectors[..., place]
-            heights = distribution.logpdf(values)
-            if not np.isfinite(heights).all():
-                distances = np.abs(values - distribution.median()) / (space.high[place] - space.low[place])
-                heights = np.where(np.isfinite(heights), heights, _EXCLUDED * (1 + distances))
-            total += heights
+        for position, distribution in self._priors.items():
+            values = vectors[..., position]
+            log_densities = distribution.logpdf(values)
+            is_finite = np.isfinite(log_densities)
+            if not is_finite.all():
+                range_width = space.high[position] - space.low[position]
+                distances = np.abs(values - distribution.median()) / range_width
+                log_densities = np.where(is_finite, log_densities, _LOG_ZERO_PRIOR * (1 + distances))
+            total += log_densities
         return total

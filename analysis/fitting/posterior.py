@@ -12,13 +12,21 @@ import numpy as np
 
 from neig_common.arrays import Floats
 
-MAX_R_HAT = 1.05  # for the slice method
+MAX_R_HAT = 1.05  # above it, the slice method's chains are reported as not having converged
 
 
 class Summary(TypedDict):
-    """The median, a central 95% interval, rank-normalised R-hat and the effective sample size.
+    """The posterior of one quantity, with the diagnostics of its chains (Vehtari et al. 2021).
 
-    That is the lesser of the bulk's, on which the median rests, and the tails', on which the interval does.
+    Attributes
+    ----------
+    median, low, high
+        The median, and the ends of the central 95% interval.
+    r_hat
+        The rank-normalised R-hat, which is near 1 if the chains agree.
+    ess
+        The effective sample size: the lesser of the bulk's, on which the median rests, and the tails', on which
+        the interval does.
     """
 
     median: float
@@ -29,7 +37,7 @@ class Summary(TypedDict):
 
 
 def summarise(chains: Mapping[str, Floats]) -> dict[str, Summary]:
-    """Each array has shape (chain, draw)."""
+    """Return a summary of each named quantity, from its draws of shape (chain, draw)."""
     arviz = _arviz()
     summaries = {}
     for name, draws in chains.items():
@@ -41,12 +49,17 @@ def summarise(chains: Mapping[str, Floats]) -> dict[str, Summary]:
 
 
 def pareto_k(log_weights: Floats) -> float:
-    """The shape of the tail of importance weights. The higher it is, the more a few of them decide."""
+    """Return the Pareto shape k of the tail of importance weights, from their logarithms of shape (draw,).
+
+    The higher k is, the more a few draws decide the estimate (Vehtari et al. 2024).
+    """
     with np.errstate(over="ignore"):
-        return float(_arviz().psislw(log_weights)[1])
+        _, k = _arviz().psislw(log_weights)
+    return float(k)
 
 
 def to_netcdf(chains: Mapping[str, Floats]) -> bytes:
+    """Return a netCDF file that ArviZ can open, from each named quantity's draws of shape (chain, draw)."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "posterior.nc"
         draws = _arviz().from_dict(posterior=dict(chains))
@@ -57,10 +70,10 @@ def to_netcdf(chains: Mapping[str, Floats]) -> bytes:
 
 @cache
 def _arviz() -> Any:
-    """Imported late, as it takes seconds and the default method has no use for it."""
+    """Import ArviZ on first use, since that takes seconds and the default search has no use for it."""
     import matplotlib.font_manager  # noqa: F401  (so that its own cache stays where it belongs)
 
-    # On import it writes a date into the user's cache, and fails where that is read-only.
+    # On import ArviZ writes a date into the user's cache, and fails where that is read-only.
     users_cache = os.environ.get("XDG_CACHE_HOME")
     with (
         tempfile.TemporaryDirectory() as scratch,

@@ -1,4 +1,4 @@
-"""The fitting procedure of Sulem (2017): slice-sampling chains, then gradient ascent from each one's best."""
+"""The fitting procedure of Sulem (2017): slice-sampling chains, then gradient ascent from each one's best sample."""
 
 import math
 from typing import Any
@@ -13,6 +13,7 @@ from analysis.fitting.search.restarts import Maximum
 from analysis.fitting.slice_sampler import sample_chains
 from neig_common.arrays import Floats
 
+# As in the thesis.
 N_CHAINS = 3
 N_SAMPLES = 30_000
 
@@ -20,25 +21,37 @@ N_SAMPLES = 30_000
 def sample_and_climb(
     likelihood: Likelihood, rng: np.random.Generator, n_samples: int
 ) -> tuple[Maximum, Floats]:
-    """The maximum, and the free parameters' samples with shape (chain, draw, parameter)."""
-    space = likelihood.learner.space
-    n_tries = max(1, likelihood.learner.width // N_CHAINS)
+    """Run `N_CHAINS` chains of `n_samples` from random starts, and climb from the best sample of each.
+
+    Returns the highest maximum, and the free parameters' samples in their own units, with shape
+    (chain, draw, parameter). No burn-in is removed.
+    """
+    learner = likelihood.learner
+    space = learner.space
+    n_tries = max(1, learner.width // N_CHAINS)  # so that the chains' tries together fill the vector lanes
     n_rows = N_CHAINS * n_tries
     vectors = np.tile(space.defaults, (1, n_rows, 1))
-    context = (space.free, space.scales, vectors, np.zeros(n_rows, np.int64), likelihood.arrays)
+    people = np.zeros(n_rows, np.int64)
+    context = (space.free, space.scales, vectors, people, likelihood.arrays)
+
     samples = np.empty((N_CHAINS, n_samples, len(space.free)))
     log_likelihoods = np.empty((N_CHAINS, n_samples))
     starts = rng.random((N_CHAINS, len(space.free)))
     arguments = (starts, n_tries, context, rng, samples, log_likelihoods)
-    likelihood.learner.run_scoring(sample_chains, *arguments, log_densities=_log_likelihoods_at)
-    bests = samples[np.arange(N_CHAINS), log_likelihoods.argmax(axis=1)]
-    maxima = [_climb(likelihood, best) for best in bests]
-    (best, maximum), (second, _), *_ = sorted(maxima, key=lambda found: -found[0])
-    return Maximum(maximum, best, best - second), space.from_unit(samples)[..., space.free]
+    learner.run_scoring(sample_chains, *arguments, log_densities=_log_likelihoods_at)
+
+    best_samples = samples[np.arange(N_CHAINS), log_likelihoods.argmax(axis=1)]
+    maxima = [_climb(likelihood, sample) for sample in best_samples]
+    best, second, *_ = sorted(maxima, key=lambda maximum: -maximum.log_likelihood)
+    run_gap = best.log_likelihood - second.log_likelihood
+    return Maximum(best.vector, best.log_likelihood, run_gap), space.from_unit(samples)[..., space.free]
 
 
 def _log_likelihoods_at(points: Floats, context: Any, out: Floats) -> None:
-    """The prior is flat on the unit cube."""
+    """Write into `out` the log-likelihood of each of `points`, of shape (row, coordinate), in the unit cube.
+
+    The prior is flat on that cube, so this is the sampler's log density.
+    """
     free, scales, vectors, people, arrays = context
     for row in range(len(points)):
         for j in range(len(free)):
@@ -49,11 +62,14 @@ def _log_likelihoods_at(points: Floats, context: Any, out: Floats) -> None:
             out[row] = -np.inf
 
 
-def _climb(likelihood: Likelihood, start: Floats) -> tuple[float, Floats]:
+def _climb(likelihood: Likelihood, start: Floats) -> Maximum:
+    """Climb from a point of the unit cube, and return the better of the start and the end, with no run gap."""
     space = likelihood.learner.space
-    found = minimize(
-        lambda unit: -likelihood.floored(space.from_unit(unit[None]))[0], start, bounds=[(0, 1)] * len(start)
-    )
-    vectors = space.from_unit(np.array([start, found.x]))
+
+    def cost(point: Floats) -> Any:
+        return -likelihood.floored(space.from_unit(point[None]))[0]
+
+    end = minimize(cost, start, bounds=[(0, 1)] * len(start)).x
+    vectors = space.from_unit(np.array([start, end]))
     log_likelihoods = np.nan_to_num(likelihood.many(vectors), nan=-np.inf)
-    return float(log_likelihoods.max()), vectors[log_likelihoods.argmax()]
+    return Maximum(vectors[log_likelihoods.argmax()], float(log_likelihoods.max()), run_gap=0.0)

@@ -1,31 +1,40 @@
-"""Where the runs of one round begin."""
+"""Draw the points from which the runs of one round of the search begin."""
 
 import numpy as np
 
 from analysis.fitting.search.landscape import Landscape
 from neig_common.arrays import Floats
 
-_CENTRING_OF_CHEAP = 1.5
-_N_VARIANTS = 4
-_LENDERS = 1 / 8  # the share of the starts whose cheap coordinates others borrow
+_CHEAP_CONCENTRATION = (
+    1.5  # of the beta distribution of a cheap coordinate, which so leans toward the box's middle
+)
+_N_VARIANTS = 4  # random responses tried for each start. They share one pass of the learner.
+_DONOR_SHARE = 1 / 8  # the best of the starts, whose cheap coordinates others copy
 
 
 def draw_starts(
-    landscape: Landscape, low: Floats, high: Floats, count: int, centring: float, rng: np.random.Generator
+    landscape: Landscape,
+    low: Floats,
+    high: Floats,
+    n_starts: int,
+    concentration: float,
+    rng: np.random.Generator,
 ) -> Floats:
-    """Random points in a box, with shape (start, coordinate), each with the best of a few random responses.
+    """Return random points in a box, with shape (start, coordinate), each with the best of a few random responses.
 
-    Each costly coordinate is Beta(centring, centring) within the box, so that 1 spreads them evenly.
-
-    A poor learner fits best with a response that ignores it, which leaves no slope to climb. So every other start
-    borrows its response from one of the best.
+    The box runs from `low` to `high`, each of shape (coordinate,). Within it, each costly coordinate follows
+    Beta(concentration, concentration), so that 1 spreads the starts evenly and more draws them to the middle.
     """
-    shape = np.where(landscape.is_cheap, _CENTRING_OF_CHEAP, centring)
-    variants = low + (high - low) * rng.beta(shape, shape, (_N_VARIANTS, count, len(low)))
-    variants = np.where(landscape.is_cheap, variants, variants[0])
+    shapes = np.where(landscape.is_cheap, _CHEAP_CONCENTRATION, concentration)
+    variants = low + (high - low) * rng.beta(shapes, shapes, (_N_VARIANTS, n_starts, len(low)))
+    variants = np.where(landscape.is_cheap, variants, variants[0])  # they differ in cheap coordinates only
     heights = landscape.heights(variants)
-    starts: Floats = variants[heights.argmax(axis=0), np.arange(count)]
-    lenders = np.argsort(-heights.max(axis=0), kind="stable")[: round(_LENDERS * count)]
-    borrowed = starts[np.resize(lenders, count // 2)]
-    starts[1::2] = np.where(landscape.is_cheap, borrowed, starts[1::2])
+    starts: Floats = variants[heights.argmax(axis=0), np.arange(n_starts)]
+
+    # A poor learner fits best with a response that ignores it, which leaves no slope to climb. So every other start
+    # copies its response from one of the best.
+    best_first = np.argsort(-heights.max(axis=0), kind="stable")
+    donors = best_first[: round(_DONOR_SHARE * n_starts)]
+    donated = starts[np.resize(donors, n_starts // 2)]
+    starts[1::2] = np.where(landscape.is_cheap, donated, starts[1::2])
     return starts
