@@ -1,4 +1,7 @@
-"""Move the population while the people stand still. It needs no likelihood, and serves where their data say much."""
+"""Move the population while the people stand still, by Metropolis steps in the centred parameterisation.
+
+This needs no likelihood, and mixes well where each person's data say much.
+"""
 
 import math
 from functools import cache
@@ -17,23 +20,27 @@ from analysis.fitting.population.model import (
 from analysis.fitting.population.triangles import log_determinant
 from neig_common.arrays import Bools, Floats
 
-_N_SWEEPS = 2
+_N_SWEEPS = 2  # through all of the population's coordinates
 _STEP = 2.4  # standard errors: the best for a random walk in one dimension (Gelman, Roberts and Gilks 1996)
+_LOG_SD_SCALE = math.sqrt(0.5)  # a log SD's standard error is this over √n. Correlations take the same steps.
 
 
 def redraw_population(
-    population: Floats, people: Floats, is_unlike: Bools, structure: Structure, rng: np.random.Generator
+    population: Floats, people: Floats, is_outlier: Bools, structure: Structure, rng: np.random.Generator
 ) -> Floats:
-    """A population after Metropolis steps along each coordinate, given `people` of shape (person, parameter).
+    """Return a population after Metropolis steps along each coordinate, given `people` of shape (person, parameter).
 
-    Those who are unlike the rest have no say.
+    The people marked in `is_outlier`, of shape (person,), are ignored.
     """
-    people = people[~is_unlike]
-    structure = structure._replace(predictors=structure.predictors[~is_unlike])
+    members = people[~is_outlier]
+    structure = structure._replace(predictors=structure.predictors[~is_outlier])
     moved = population.copy()
-    shape = (_N_SWEEPS, len(population))
-    scratch = (np.empty_like(people), np.empty((people.shape[1], people.shape[1])))
-    _kernel()(moved, people, tuple(structure), rng.standard_normal(shape), rng.random(shape), *scratch)
+    normals = rng.standard_normal((_N_SWEEPS, len(population)))
+    uniforms = rng.random((_N_SWEEPS, len(population)))
+    n_parameters = members.shape[1]
+    means = np.empty_like(members)
+    whitener = np.empty((n_parameters, n_parameters))
+    _kernel()(moved, members, tuple(structure), normals, uniforms, means, whitener)
     return moved
 
 
@@ -52,17 +59,18 @@ def _sweep(
     means: Floats,
     whitener: Floats,
 ) -> None:
+    """Update `population` in place. The random numbers have shape (sweep, coordinate); the last two are scratch."""
     first_sd, n_slots = locate_sds(population, structure)
-    density = _log_posterior(population, people, structure, means, whitener)
+    log_density = _log_posterior(population, people, structure, means, whitener)
     for sweep in range(len(normals)):
         for j in range(len(population)):
             # A coefficient's standard error is in proportion to its slot's SD.
-            scale = math.exp(population[first_sd + j % n_slots]) if j < first_sd else math.sqrt(0.5)
+            scale = math.exp(population[first_sd + j % n_slots]) if j < first_sd else _LOG_SD_SCALE
             before = population[j]
             population[j] += _STEP * scale / math.sqrt(1 + len(people)) * normals[sweep, j]
-            proposed = _log_posterior(population, people, structure, means, whitener)
-            if math.log(uniforms[sweep, j]) < proposed - density:
-                density = proposed
+            proposed_log_density = _log_posterior(population, people, structure, means, whitener)
+            if math.log(uniforms[sweep, j]) < proposed_log_density - log_density:
+                log_density = proposed_log_density
             else:
                 population[j] = before
 
@@ -70,8 +78,9 @@ def _sweep(
 def _log_posterior(
     population: Floats, people: Floats, structure: StructureArrays, means: Floats, whitener: Floats
 ) -> float:
+    """Return the log density of the population given the people, up to a constant; NaN if it is impossible."""
     write_normal(population, structure, means, whitener)
     total = log_prior(population, structure) + len(people) * log_determinant(whitener)
-    for i in range(len(people)):
-        total -= 0.5 * squared_distance(people[i], means[i], whitener)
+    for person in range(len(people)):
+        total -= 0.5 * squared_distance(people[person], means[person], whitener)
     return total

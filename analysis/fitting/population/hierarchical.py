@@ -1,7 +1,9 @@
-"""The tables of a hierarchical fit, from the chains' draws."""
+"""Fit models hierarchically, and turn the chains' draws into tables."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,7 @@ import pandas as pd
 from analysis.data.trials import Trials
 from analysis.fitting.population.convergence import MAX_ROUNDS, Posterior, sample_population
 from analysis.fitting.population.effects import find_contrast
-from analysis.fitting.population.people import people_table
+from analysis.fitting.population.people import QUANTILES, people_table
 from analysis.fitting.population.predictors import Predictors
 from analysis.fitting.posterior import summarise
 from analysis.fitting.workers import Workers
@@ -21,6 +23,8 @@ from neig_common.errors import NeigError
 # Each person has fewer draws, and there are many people, so their own check is more lenient.
 _PERSON_R_HAT = 1.05
 _PERSON_ESS = 100
+_SUMMARY_COLUMNS = ["median", "low", "high", "r_hat", "ess"]
+_SD_COLUMNS = {"median": "sd", "low": "sd_low", "high": "sd_high", "r_hat": "sd_r_hat"}
 _EFFECT_COLUMNS = [
     "model",
     "parameter",
@@ -48,9 +52,9 @@ class HierarchicalFit:
     population
         Each group's median, and the SD between people on the probit scale.
     differences
-        Between the medians of each pair of groups.
+        The difference between the medians of each pair of groups.
     effects
-        Of levels, their interactions with the groups, covariates and contrasts; and the levels' correlations.
+        The effects of levels, covariates and contrasts, interactions with the groups, and the levels' correlations.
     draws
         By model, and then by quantity: the chains' draws, with shape (chain, draw).
     """
@@ -63,16 +67,27 @@ class HierarchicalFit:
 
     @property
     def unconverged(self) -> list[str]:
+        """The names of the models whose chains did not converge."""
         return list(dict.fromkeys(self.population["model"][~self.population["converged"]]))
 
 
+class _PopulationTables(NamedTuple):
+    """One model's rows of the tables that `HierarchicalFit` describes."""
+
+    population: pd.DataFrame
+    differences: pd.DataFrame
+    effects: pd.DataFrame
+
+
 def check_contrasts(contrasts: Iterable[str], candidates: Sequence[Candidate]) -> None:
+    """Raise a `NeigError` for a contrast, written "A-B", unless some candidate has both as free parameters."""
+    names_by_model = [candidate.learner.space.free_names for candidate in candidates]
     for text in contrasts:
-        if not any(find_contrast(text, c.learner.space.free_names) for c in candidates):
-            names = dict.fromkeys(name for c in candidates for name in c.learner.space.free_names)
+        if not any(find_contrast(text, names) for names in names_by_model):
+            all_names = dict.fromkeys(chain.from_iterable(names_by_model))
             raise NeigError(
                 f"{argument('contrasts')} takes A-B, two free parameters of one model, and none has both of '{text}'. "
-                f"There are: {', '.join(names)}."
+                f"There are: {', '.join(all_names)}."
             )
 
 
@@ -86,70 +101,107 @@ def fit_hierarchy(
     contrasts: Sequence[str] = (),
     max_rounds: int = MAX_ROUNDS,
 ) -> HierarchicalFit:
-    """Chains start near the separate `fits`."""
-    found = []
+    """Fit a population to the cohort, for each candidate that has a free parameter.
+
+    Parameters
+    ----------
+    cohort
+        Each participant's trials.
+    predictors
+        The participants' groups and covariates, in the cohort's order.
+    candidates
+        The models. Raises a `NeigError` if none has a free parameter.
+    fits
+        The table of separate fits, near which the chains start.
+    workers
+        Where the chains run.
+    seed
+        Seeds the chains.
+    contrasts
+        Differences between two parameters of one model, each as "A-B".
+    max_rounds
+        The most rounds that a chain keeps.
+    """
+    people = []
+    tables = []
     draws = {}
-    for candidate in (c for c in candidates if c.learner.space.free_names):
+    for candidate in candidates:
+        space = candidate.learner.space
+        if not space.free_names:
+            continue
         arguments = (candidate, cohort, fits, workers, seed)
         full = sample_population(*arguments, predictors, contrasts, max_rounds=max_rounds)
         # Estimates drawn toward their own group would make any later test of the groups find a difference.
-        is_blind = predictors.matrix.shape[1] == 1 and not candidate.learner.space.varied
-        blind = full if is_blind else sample_population(*arguments, None, contrasts, max_rounds=max_rounds)
-        found.append((_people(candidate, cohort, blind), *_tables(candidate, full)))
+        # So each person's come from a population that is blind to all effects.
+        has_effects = predictors.matrix.shape[1] > 1 or space.varied
+        blind = sample_population(*arguments, None, contrasts, max_rounds=max_rounds) if has_effects else full
+        people.append(_people_with_convergence(candidate, cohort, blind))
+        tables.append(_population_tables(candidate, full))
         draws[candidate.name] = {quantity.name: quantity.draws for quantity, _ in full.summaries}
-    if not found:
+    if not tables:
         raise NeigError("A hierarchical fit needs a free parameter, and these models have none.")
-    people, population, differences, effects = (
-        pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
-        for tables in zip(*found, strict=True)
+    return HierarchicalFit(
+        people=_stack(people),
+        population=_stack([model.population for model in tables]),
+        differences=_stack([model.differences for model in tables]),
+        effects=_stack([model.effects for model in tables]),
+        draws=draws,
     )
-    return HierarchicalFit(people, population, differences, effects, draws)
 
 
-def _people(candidate: Candidate, cohort: Mapping[str, Trials], posterior: Posterior) -> pd.DataFrame:
-    """Whoever's own draws did not converge has no intervals."""
-    by_person = np.moveaxis(posterior.people, (2, 3), (0, 1)).astype(float)
+def _stack(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """Concatenate the tables that have rows. If none has, the result still has their columns."""
+    with_rows = [table for table in tables if len(table)]
+    return pd.concat(with_rows or tables, ignore_index=True)
+
+
+def _people_with_convergence(
+    candidate: Candidate, cohort: Mapping[str, Trials], posterior: Posterior
+) -> pd.DataFrame:
+    """Return the table of people with a column `converged`. Where that is false, the intervals are NaN."""
+    by_person = np.moveaxis(posterior.people, (2, 3), (0, 1)).astype(
+        float
+    )  # (person, parameter, chain, draw)
     converged = np.array([posterior.converged and _has_mixed(draws) for draws in by_person])
-    quantiles = np.quantile(by_person, [0.5, 0.025, 0.975], axis=(2, 3)).swapaxes(0, 1)
+    quantiles = np.quantile(by_person, QUANTILES, axis=(2, 3)).swapaxes(0, 1)
     table = people_table(candidate, cohort, quantiles)
-    ends = [f"{name}_{end}" for name in candidate.learner.space.free_names for end in ("low", "high")]
-    table.loc[~converged, ends] = np.nan
+    for name in candidate.learner.space.free_names:
+        table.loc[~converged, [f"{name}_low", f"{name}_high"]] = np.nan
     return table.assign(converged=converged)
 
 
 def _has_mixed(draws: Floats) -> bool:
-    """Of one person, with shape (parameter, chain, draw)."""
-    summaries = summarise({str(j): own for j, own in enumerate(draws)}).values()
+    """Return whether one person's draws, of shape (parameter, chain, draw), have converged in every parameter."""
+    summaries = summarise({str(j): chains for j, chains in enumerate(draws)}).values()
     return all(summary["r_hat"] < _PERSON_R_HAT and summary["ess"] > _PERSON_ESS for summary in summaries)
 
 
-def _tables(candidate: Candidate, posterior: Posterior) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+def _population_tables(candidate: Candidate, posterior: Posterior) -> _PopulationTables:
+    """Sort one model's quantities into tables by their kind."""
     table = pd.DataFrame(
         {
             "model": candidate.name,
-            "parameter": q.parameter,
-            "condition": candidate.learner.space.varied.get(q.parameter, ""),
-            "effect": q.label,
+            "parameter": quantity.parameter,
+            "condition": candidate.learner.space.varied.get(quantity.parameter, ""),
+            "effect": quantity.label,
             **summary,
-            "above_zero": (q.draws > 0).mean(),
-            "kind": q.kind,
+            "above_zero": (quantity.draws > 0).mean(),
+            "kind": quantity.kind,
+            "converged": posterior.converged,
         }
-        for q, summary in posterior.summaries
-    ).assign(converged=posterior.converged)
+        for quantity, summary in posterior.summaries
+    )
     if not posterior.converged:
         table[["low", "high", "above_zero"]] = np.nan
     kind = table["kind"]
-    summary = ["median", "low", "high", "r_hat", "ess"]
-    sds = (
-        table[kind == "sd"]
-        .set_index("parameter")[summary[:4]]
-        .add_prefix("sd_")
-        .rename(columns={"sd_median": "sd"})
-    )
+
+    sds = table[kind == "sd"].set_index("parameter")
+    sds = sds[list(_SD_COLUMNS)].rename(columns=_SD_COLUMNS)
     medians = table[kind == "median"].rename(columns={"effect": "group"}).join(sds, on="parameter")
     differences = table[kind == "group"].rename(columns={"effect": "contrast"})
-    return (
-        medians[["model", "parameter", "group", *summary, *sds.columns, "converged"]],
-        differences[["model", "parameter", "contrast", *summary, "above_zero", "converged"]],
-        table[~kind.isin(["median", "sd", "group"])][_EFFECT_COLUMNS],
+    effects = table[~kind.isin(["median", "sd", "group"])]
+    return _PopulationTables(
+        medians[["model", "parameter", "group", *_SUMMARY_COLUMNS, *sds.columns, "converged"]],
+        differences[["model", "parameter", "contrast", *_SUMMARY_COLUMNS, "above_zero", "converged"]],
+        effects[_EFFECT_COLUMNS],
     )

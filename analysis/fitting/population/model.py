@@ -1,13 +1,13 @@
 """The population model.
 
 Each parameter is mapped from its range to the real line by the probit. On that scale a person is, with probability
-.95, normal about means that depend linearly on their predictors. Otherwise they are *unlike the rest*, and standard
-normal, which is flat over every range.
+.95, normal about means that depend linearly on their predictors. Otherwise they are an outlier, *unlike the rest*,
+and standard normal, which is flat over every range.
 
 The priors are N(0, 1) on each coefficient, log-normal on each SD, and flat over all valid correlation matrices.
 
-A population is one vector: the coefficients by predictor and slot, the slots' log SDs, and the correlations'
-inverse hyperbolic tangents. Parameters that share a *slot* have the same mean and SD.
+A population is one vector, of shape (coordinate,): the coefficients by predictor and slot, the slots' log SDs, and the
+correlations' inverse hyperbolic tangents. Parameters that share a *slot* have the same mean and SD.
 """
 
 import math
@@ -21,20 +21,31 @@ from analysis.engine.space import base_name
 from analysis.fitting.population.triangles import cholesky, invert_lower
 from neig_common.arrays import Floats, Ints
 
-UNLIKE = 0.05  # the prior probability that a person is unlike the rest
+UNLIKE = 0.05  # the prior probability that a person is an outlier
 # An SD's prior has 95% between 0.05 and 1.2. At 1, people would spread evenly over the whole range.
-TYPICAL_SD = 0.25
-LOG_SD_SPREAD = 0.8
+TYPICAL_SD = 0.25  # the prior's median
+LOG_SD_SPREAD = 0.8  # the SD of its logarithm
+_INITIAL_SD_BOUNDS = (0.1, 1)  # so that a chain starts neither collapsed nor wider than the whole range
 
 StructureArrays = tuple[Floats, Ints, Ints]  # a `Structure` as a plain tuple, which kernels take faster
 
 
 class Structure(NamedTuple):
-    """Which parameters have a mean and an SD of their own, and which are correlated."""
+    """Which parameters have a mean and an SD of their own, what moves the means, and which are correlated.
 
-    predictors: Floats  # (person, predictor)
-    slots: Ints  # by free parameter
-    pairs: Ints  # (correlation, 2): the two parameters
+    Attributes
+    ----------
+    predictors
+        Shape (person, predictor): the design matrix of the means.
+    slots
+        Shape (parameter,): the slot from which each parameter takes its coefficients and its SD.
+    pairs
+        Shape (correlation, 2): the positions of each two parameters that are correlated, the lower first.
+    """
+
+    predictors: Floats
+    slots: Ints
+    pairs: Ints
 
     @classmethod
     def of(
@@ -44,98 +55,117 @@ class Structure(NamedTuple):
         contrasts: Sequence[tuple[str, str]] = (),
         blind: bool = False,
     ) -> Self:
-        """A parameter's levels are correlated, and so are two in a contrast. If `blind`, levels are alike."""
+        """Build the structure for the free parameters `names`, given `predictors` of shape (person, predictor).
+
+        A parameter's levels are correlated, and so are the two parameters of each of `contrasts`. If `blind`, a
+        parameter's levels share one slot.
+        """
+        # Parameters with the same label form one block of the correlation matrix.
         blocks = [base_name(name) for name in names]
-        slots = np.unique(blocks, return_inverse=True)[1] if blind else np.arange(len(names))
-        for one, other in contrasts:
-            merged = blocks[names.index(one)]
-            kept = blocks[names.index(other)]
+        if blind:
+            _, slots = np.unique(blocks, return_inverse=True)
+        else:
+            slots = np.arange(len(names))
+        for first, second in contrasts:
+            merged = blocks[names.index(first)]
+            kept = blocks[names.index(second)]
             blocks = [kept if block == merged else block for block in blocks]
         pairs = [(j, k) for j, k in combinations(range(len(names)), 2) if blocks[j] == blocks[k]]
         return cls(np.array(predictors, float, order="C"), slots, np.array(pairs, np.int64).reshape(-1, 2))
 
     @property
     def n_slots(self) -> int:
+        """The number of slots, which is that of the population's SDs."""
         return int(self.slots.max()) + 1
 
     @property
     def n_coefficients(self) -> int:
+        """The number of regression coefficients: one for each predictor and slot."""
         return int(self.predictors.shape[1]) * self.n_slots
 
     def first_guess(self, people: Floats) -> Floats:
-        """A population that suits `people`, of shape (person, parameter)."""
-        by_slot = np.column_stack(
-            [people[:, self.slots == slot].mean(axis=1) for slot in range(self.n_slots)]
-        )
-        coefficients = np.linalg.lstsq(self.predictors, by_slot)[0]
-        log_sds = np.log(by_slot.std(axis=0).clip(0.1, 1))
+        """Return a population with no correlations that suits `people`, of shape (person, parameter)."""
+        slot_means = [people[:, self.slots == slot].mean(axis=1) for slot in range(self.n_slots)]
+        by_slot = np.column_stack(slot_means)
+        coefficients, *_ = np.linalg.lstsq(self.predictors, by_slot)
+        log_sds = np.log(by_slot.std(axis=0).clip(*_INITIAL_SD_BOUNDS))
         return np.concatenate([coefficients.ravel(), log_sds, np.zeros(len(self.pairs))])
 
     def split(self, populations: Floats) -> tuple[Floats, Floats, Floats]:
-        """The coefficients with shape (…, predictor, parameter), each parameter's SD, and the correlations."""
-        n = self.n_coefficients
-        coefficients, log_sds, correlations = np.split(populations, [n, n + self.n_slots], axis=-1)
+        """Unpack `populations`, of shape (…, coordinate).
+
+        Returns the coefficients with shape (…, predictor, parameter), the SDs with shape (…, parameter), and the
+        correlations with shape (…, correlation).
+        """
+        boundaries = [self.n_coefficients, self.n_coefficients + self.n_slots]
+        coefficients, log_sds, fisher_zs = np.split(populations, boundaries, axis=-1)
         by_predictor = coefficients.reshape(*populations.shape[:-1], -1, self.n_slots)
-        return by_predictor[..., self.slots], np.exp(log_sds)[..., self.slots], np.tanh(correlations)
+        return by_predictor[..., self.slots], np.exp(log_sds)[..., self.slots], np.tanh(fisher_zs)
 
 
 # The rest is plain loops, since the sampler compiles it.
 
 
 def locate_sds(population: Floats, structure: StructureArrays) -> tuple[int, int]:
-    """Where a population's log SDs begin, and how many there are."""
+    """Return the position in `population` at which its log SDs begin, and how many there are."""
     predictors, _, pairs = structure
-    n_slots = (len(population) - len(pairs)) // (predictors.shape[1] + 1)
-    return n_slots * predictors.shape[1], n_slots
+    n_predictors = predictors.shape[1]
+    n_slots = (len(population) - len(pairs)) // (n_predictors + 1)
+    return n_slots * n_predictors, n_slots
 
 
 def coefficient_log_prior(coefficient: Any) -> Any:
-    """Up to a constant, of one number or of each in an array."""
+    """Return the standard normal log prior of a coefficient, or of each in an array, up to a constant."""
     return -0.5 * coefficient * coefficient
 
 
 def log_prior(population: Floats, structure: StructureArrays) -> float:
-    """Up to a constant, with the Jacobian of the inverse tangent."""
+    """Return a population's log prior density, up to a constant."""
     first_sd, n_slots = locate_sds(population, structure)
     total = 0.0
     for j in range(len(population)):
-        x = population[j]
+        value = population[j]
         if j < first_sd:
-            total += coefficient_log_prior(x)
+            total += coefficient_log_prior(value)
         elif j < first_sd + n_slots:
-            total -= 0.5 * ((x - math.log(TYPICAL_SD)) / LOG_SD_SPREAD) ** 2
-        else:
-            total += math.log(1 - math.tanh(x) ** 2)
+            total -= 0.5 * ((value - math.log(TYPICAL_SD)) / LOG_SD_SPREAD) ** 2
+        else:  # a correlation's prior is flat, which leaves the Jacobian of tanh
+            total += math.log(1 - math.tanh(value) ** 2)
     return total
 
 
 def write_normal(population: Floats, structure: StructureArrays, means: Floats, whitener: Floats) -> None:
-    """Write each person's means, and the lower triangle W for which W·(point − means) is standard normal.
+    """Write the normal distribution that a population gives each person who is no outlier.
 
-    W holds NaN if the correlations are impossible together.
+    `means` has shape (person, parameter). `whitener` has shape (parameter, parameter), and becomes the lower triangle
+    W for which W·(point − means) is standard normal. It holds NaN if the correlations are impossible together.
     """
     predictors, slots, pairs = structure
     first_sd, n_slots = locate_sds(population, structure)
-    for i in range(len(predictors)):
-        for j in range(len(slots)):
-            means[i, j] = 0.0
-            for q in range(predictors.shape[1]):
-                means[i, j] += predictors[i, q] * population[q * n_slots + slots[j]]
-    for j in range(len(slots)):
-        for k in range(len(slots)):
+    n_parameters = len(slots)
+    for person in range(len(predictors)):
+        for j in range(n_parameters):
+            means[person, j] = 0.0
+            for predictor in range(predictors.shape[1]):
+                coefficient = population[predictor * n_slots + slots[j]]
+                means[person, j] += predictors[person, predictor] * coefficient
+
+    # Build the correlation matrix's lower triangle, invert its Cholesky factor, and divide each column by its SD.
+    for j in range(n_parameters):
+        for k in range(n_parameters):
             whitener[j, k] = 1.0 if j == k else 0.0
-    for c in range(len(pairs)):
-        whitener[pairs[c, 1], pairs[c, 0]] = math.tanh(population[first_sd + n_slots + c])
+    for pair in range(len(pairs)):
+        whitener[pairs[pair, 1], pairs[pair, 0]] = math.tanh(population[first_sd + n_slots + pair])
     cholesky(whitener)
     invert_lower(whitener)
-    for k in range(len(slots)):
-        scale = math.exp(-population[first_sd + slots[k]])
-        for j in range(k, len(slots)):
-            whitener[j, k] *= scale
+    for k in range(n_parameters):
+        inverse_sd = math.exp(-population[first_sd + slots[k]])
+        for j in range(k, n_parameters):
+            whitener[j, k] *= inverse_sd
 
 
 def squared_distance(point: Floats, means: Floats, whitener: Floats) -> float:
-    """Mahalanobis's, of one person from their means."""
+    """Return the squared Mahalanobis distance of one person's `point` from their `means`, of shape (parameter,)."""
     total = 0.0
     for j in range(len(point)):
         whitened = 0.0

@@ -9,9 +9,15 @@ from analysis.data.trials import Trials
 from analysis.models.candidate import Candidate
 from neig_common.arrays import Floats
 
+QUANTILES = (0.5, 0.025, 0.975)  # the median, and the ends of the central 95% interval
+
 
 def people_table(candidate: Candidate, cohort: Mapping[str, Trials], quantiles: Floats) -> pd.DataFrame:
-    """`quantiles` are on the probit scale, with shape (person, 3, parameter): the median, and the interval's ends."""
+    """Return a row per person, with each parameter's median and each free one's `…_low` and `…_high`.
+
+    `quantiles` are at `QUANTILES` on the probit scale, with shape (person, quantile, parameter). The table is in the
+    parameters' own units, with NaN for a level that a person lacks.
+    """
     space = candidate.learner.space
     rows = []
     for (name, trials), vectors in zip(cohort.items(), space.from_probit(quantiles), strict=True):

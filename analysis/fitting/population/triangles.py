@@ -27,6 +27,7 @@ def invert_lower(matrix: Floats) -> None:
 
 
 def log_determinant(triangle: Floats) -> float:
+    """Return the log determinant of a triangular matrix whose diagonal is positive."""
     product = 1.0
     for j in range(len(triangle)):
         product *= triangle[j, j]

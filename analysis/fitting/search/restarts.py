@@ -153,10 +153,8 @@ def _effort_with_jumps(n_costly: int, shortness: float) -> _Effort:
 
 
 def _effort_if_smooth(n_costly: int, shortness: float) -> _Effort:
-    if n_costly < len(_SMOOTH_BLOCKS):
-        n_blocks = _SMOOTH_BLOCKS[n_costly]
-    else:
-        n_blocks = round(_SMOOTH_BLOCKS[-1] * shortness)
+    is_listed = n_costly < len(_SMOOTH_BLOCKS)
+    n_blocks = _SMOOTH_BLOCKS[n_costly] if is_listed else round(_SMOOTH_BLOCKS[-1] * shortness)
     return _Effort(
         n_starts=BLOCK * n_blocks,
         rounds_per_contender=shortness,
