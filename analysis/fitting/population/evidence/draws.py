@@ -1,4 +1,8 @@
-"""One person's importance sample: points on the probit scale, drawn where their posterior is."""
+"""One person's importance sample: points on the probit scale, drawn where their posterior is.
+
+The proposal is a mixture that is refitted to its own weighted draws (Cappé et al. 2008). A batch's *efficiency* is its
+effective sample size (ESS) over its number of draws.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple, Self
@@ -10,126 +14,194 @@ from analysis.fitting.population.mixture import Mixture, resample
 from analysis.fitting.population.model import UNLIKE
 from neig_common.arrays import Floats
 
-_GROWTH = 1.4  # of a batch, after each that falls short
-_LEAST_EFFICIENCY = 1 / 40  # effective draws for each one made, which limits a batch
+# The size of a batch.
+_BATCH_MARGIN = 1.2  # times the size that should just reach the target ESS, so that most batches do
+_BATCH_GROWTH = 1.4  # after each batch that falls short
+_MIN_EFFICIENCY = 1 / 40  # the lowest that is made up for by drawing more
+_MIN_FIRST_EFFICIENCY = _MIN_EFFICIENCY**0.5  # assumed for a first batch, since a refit may raise it cheaply
+
+# The proposal.
 _GOOD_EFFICIENCY = 0.4  # from which a proposal is kept as it is
-_WIDENING = 1.15  # of the population that a proposal is fitted for, since that will move
-_MAX_COMPONENTS = 16
+_WIDENING = (
+    1.15  # of the SDs of the population that a proposal is fitted for, since that population will move
+)
 # Some draws always come from the population, and from around the person's own maximum, so no mode is lost for good.
-_FROM_POPULATION = 0.08
-_FROM_ESTIMATE = 0.04
-_REACHES = (0.05, 0.2)  # SDs of those around the maximum
+_SHARE_FROM_POPULATION = 0.08
+_SHARE_NEAR_ESTIMATE = 0.04
+_SDS_NEAR_ESTIMATE = (0.05, 0.2)  # of a narrow and a broad component, since the peak's width is unknown
+
+# A refit. It tempers the weights until their ESS is enough for a covariance and a fair share of the draws.
+_MIN_ESS_PER_DIMENSION = 5  # counting one dimension more than there are parameters
+_MIN_DRAWS_PER_ESS = 3  # so that the aim can be reached, however few the draws
+_MAX_DRAWS_PER_ESS = 20
+_TEMPERING = 0.6  # multiplies the log weights, each time
+_ESS_PER_COMPONENT_PARAMETER = 1.5  # that each of the mixture's components needs
+_MAX_COMPONENTS = 16
+_NEGLIGIBLE_WEIGHT = 1e-3  # of the greatest. Lighter draws are left out of the fit, to save time.
 
 
 class Population(NamedTuple):
-    """The normal part of a population that has no predictors and no correlations."""
+    """The normal part of a population that has no predictors and no correlations.
+
+    Its `means` and `sds` are on the probit scale, each with shape (parameter,).
+    """
 
     means: Floats
     sds: Floats
 
     def log_parts(self, points: Floats) -> tuple[Floats, Floats]:
-        """The log densities of being at each point as one of the rest, and as unlike them."""
+        """Return the log densities of being at each point and a member of the normal, and there and an outlier.
+
+        `points` have shape (parameter, draw), and each result (draw,). The two densities add up to the population's.
+        """
         standardised = (points - self.means[:, None]) / self.sds[:, None]
-        constant = -len(points) / 2 * np.log(2 * np.pi)
-        like = np.log(1 - UNLIKE) + constant - np.log(self.sds).sum() - 0.5 * (standardised**2).sum(axis=0)
-        return like, np.log(UNLIKE) + constant - 0.5 * (points**2).sum(axis=0)
+        log_normaliser = -len(points) / 2 * np.log(2 * np.pi)
+        log_member_peak = np.log(1 - UNLIKE) + log_normaliser - np.log(self.sds).sum()
+        log_member = log_member_peak - 0.5 * (standardised**2).sum(axis=0)
+        log_outlier = np.log(UNLIKE) + log_normaliser - 0.5 * (points**2).sum(axis=0)
+        return log_member, log_outlier
 
 
 class Draws(NamedTuple):
-    """Under any population, the evidence is the mean of exp(log_ratio) times the population's density."""
+    """One person's importance sample, which can be weighed under any population.
 
-    points: Floats  # (parameter, draw)
-    log_ratios: Floats  # the likelihood over the density of drawing the point
+    Attributes
+    ----------
+    points
+        Shape (parameter, draw), on the probit scale.
+    log_ratios
+        Shape (draw,): the logarithm of the likelihood over the density of drawing the point.
+    """
+
+    points: Floats
+    log_ratios: Floats
 
     def log_weights(self, population: Population) -> Floats:
+        """Return the log importance weights, of shape (draw,). The weights' mean estimates the marginal likelihood."""
         log_weights: Floats = self.log_ratios + np.logaddexp(*population.log_parts(self.points))
         return log_weights
 
+    def ess(self, population: Population) -> float:
+        """Return the effective sample size of the draws under this population."""
+        return effective_size(normalised(self.log_weights(population)))
+
     def joined(self, other: Self) -> Self:
-        return type(self)(
-            np.hstack([self.points, other.points]), np.hstack([self.log_ratios, other.log_ratios])
-        )
+        """Return these draws followed by the `other` ones."""
+        points = np.hstack([self.points, other.points])
+        log_ratios = np.hstack([self.log_ratios, other.log_ratios])
+        return type(self)(points, log_ratios)
 
     def thinned(self, population: Population, count: int, rng: np.random.Generator) -> Self:
-        """Fewer draws, with the same evidence under this population."""
+        """Resample `count` draws, which have equal weights and the same evidence under this population."""
         log_weights = self.log_weights(population)
         kept = resample(normalised(log_weights), count, rng)
         log_evidence = np.logaddexp.reduce(log_weights) - np.log(len(log_weights))
-        return type(self)(
-            self.points.take(kept, axis=1), log_evidence + (self.log_ratios - log_weights)[kept]
-        )
+        log_ratios = log_evidence + (self.log_ratios - log_weights)[kept]
+        return type(self)(self.points.take(kept, axis=1), log_ratios)
 
 
 class Sampler:
-    """Adapts a proposal to one person, whose maximum likelihood is at `estimate`. `draws` holds the last batch."""
+    """An adaptive importance sampler of one person's posterior. Its attribute `draws` holds the last batch.
+
+    Parameters
+    ----------
+    log_likelihood
+        From points on the probit scale, of shape (draw, parameter), to the person's log-likelihoods (draw,).
+    estimate
+        Shape (parameter,): the person's separate fit on the probit scale, around which the first batch is drawn.
+    rng
+        The source of random numbers.
+    """
 
     def __init__(
         self, log_likelihood: Callable[[Floats], Floats], estimate: Floats, rng: np.random.Generator
     ) -> None:
+        n_parameters = len(estimate)
         self._log_likelihood = log_likelihood
         self._rng = rng
-        self._near_estimate = Mixture.blend(
-            *((1 / len(_REACHES), Mixture.around(estimate, np.full(len(estimate), sd))) for sd in _REACHES)
-        )
+        share = 1 / len(_SDS_NEAR_ESTIMATE)
+        parts = [(share, Mixture.around(estimate, np.full(n_parameters, sd))) for sd in _SDS_NEAR_ESTIMATE]
+        self._near_estimate = Mixture.blend(*parts)
         self._fitted = self._near_estimate
-        self._efficiency = _GOOD_EFFICIENCY
-        self.draws = self._earlier = Draws(np.empty((len(estimate), 0)), np.empty(0))
+        self._efficiency = _GOOD_EFFICIENCY  # so that no refit is tried before there are draws
+        self.draws = Draws(np.empty((n_parameters, 0)), np.empty(0))
+        self._previous_draws = self.draws
 
     def adapt(self, population: Population, target_ess: float) -> None:
-        """Draw ever larger batches, each from a better proposal, until one has this effective sample size."""
-        wider = Population(population.means, _WIDENING * population.sds)
-        count = target_ess / max(self._efficiency, _LEAST_EFFICIENCY**0.5)
+        """Draw ever larger batches, each from a better proposal, until one has `target_ess` or they grow too large."""
+        wider = _widened(population)
+        n_draws = target_ess / max(self._efficiency, _MIN_FIRST_EFFICIENCY)
         while True:
             if self._efficiency < _GOOD_EFFICIENCY:
                 self._refit(wider)
-            self._draw(wider, 1.2 * count)
-            ess = effective_size(normalised(self.draws.log_weights(population)))
+            self._draw(wider, _BATCH_MARGIN * n_draws)
+            ess = self.draws.ess(population)
             self._efficiency = ess / len(self.draws.log_ratios)
-            count *= _GROWTH
-            if ess >= target_ess or count > target_ess / _LEAST_EFFICIENCY:
+            n_draws *= _BATCH_GROWTH
+            if ess >= target_ess or n_draws > target_ess / _MIN_EFFICIENCY:
                 return
 
     def draw_afresh(self, population: Population, target_ess: float) -> None:
-        """One batch, sized beforehand. One that was kept for its even weights would understate its own error."""
-        wider = Population(population.means, _WIDENING * population.sds)
+        """Refit the proposal, and draw one batch whose size is set beforehand to give about `target_ess`.
+
+        A batch that was kept for its even weights, as in `adapt`, would understate its own error.
+        """
+        wider = _widened(population)
         self._refit(wider)
-        self._draw(wider, target_ess / max(self._efficiency, _LEAST_EFFICIENCY))
+        self._draw(wider, target_ess / max(self._efficiency, _MIN_EFFICIENCY))
 
     def _refit(self, population: Population) -> None:
-        pooled = self.draws.joined(self._earlier)
-        log_weights = pooled.log_weights(population)
-        d = len(population.means)
-        # Where a few points hold all the weight, flatten the weights, and so approach the peak by stages.
-        least = min(max(5 * d + 5, len(log_weights) / 20), len(log_weights) / 3)
-        while effective_size(weights := normalised(log_weights)) < least:
-            log_weights *= 0.6
-        n_numbers = d * (d + 3) / 2 + 1  # in a component
-        n_components = int(np.clip(effective_size(weights) / (1.5 * n_numbers), 1, _MAX_COMPONENTS))
-        kept = np.flatnonzero(weights > 1e-3 * weights.max())
-        weights = weights[kept]
-        self._fitted = Mixture.fitted(
-            pooled.points.take(kept, axis=1), weights / weights.sum(), n_components, self._rng
-        )
+        """Fit the mixture to the last two batches, weighed under this population."""
+        pooled = self.draws.joined(self._previous_draws)
+        n_parameters = len(population.means)
+        weights = _tempered_weights(pooled.log_weights(population), n_parameters)
+        per_component = (
+            n_parameters * (n_parameters + 3) / 2 + 1
+        )  # numbers in a mean, a covariance and a share
+        affordable = effective_size(weights) / (_ESS_PER_COMPONENT_PARAMETER * per_component)
+        n_components = int(np.clip(affordable, 1, _MAX_COMPONENTS))
 
-    def _draw(self, population: Population, count: float) -> None:
+        kept = np.flatnonzero(weights > _NEGLIGIBLE_WEIGHT * weights.max())
+        points = pooled.points.take(kept, axis=1)
+        weights = weights[kept]
+        self._fitted = Mixture.fitted(points, weights / weights.sum(), n_components, self._rng)
+
+    def _draw(self, population: Population, n_draws: float) -> None:
+        """Replace `draws` by a new batch, whose size is rounded up to whole blocks of vector lanes."""
         proposal = Mixture.blend(
-            (1 - _FROM_POPULATION - _FROM_ESTIMATE, self._fitted),
-            (_FROM_POPULATION, Mixture.around(*population)),
-            (_FROM_ESTIMATE, self._near_estimate),
+            (1 - _SHARE_FROM_POPULATION - _SHARE_NEAR_ESTIMATE, self._fitted),
+            (_SHARE_FROM_POPULATION, Mixture.around(population.means, population.sds)),
+            (_SHARE_NEAR_ESTIMATE, self._near_estimate),
         )
-        points = proposal.draw(BLOCK * int(np.ceil(count / BLOCK)), self._rng)
+        points = proposal.draw(BLOCK * int(np.ceil(n_draws / BLOCK)), self._rng)
         log_likelihoods = self._log_likelihood(points.T)
-        self._earlier = self.draws
+        self._previous_draws = self.draws
         self.draws = Draws(points, log_likelihoods - proposal.log_density(points))
 
 
+def _widened(population: Population) -> Population:
+    return Population(population.means, _WIDENING * population.sds)
+
+
+def _tempered_weights(log_weights: Floats, n_parameters: int) -> Floats:
+    """Return weights that sum to 1, flattened if a few hold nearly all. The proposal then nears the peak by stages."""
+    n_draws = len(log_weights)
+    min_ess = max(_MIN_ESS_PER_DIMENSION * (n_parameters + 1), n_draws / _MAX_DRAWS_PER_ESS)
+    min_ess = min(min_ess, n_draws / _MIN_DRAWS_PER_ESS)
+    weights = normalised(log_weights)
+    while effective_size(weights) < min_ess:
+        log_weights = log_weights * _TEMPERING
+        weights = normalised(log_weights)
+    return weights
+
+
 def normalised(log_weights: Floats) -> Floats:
-    """Weights that sum to 1."""
+    """Return weights that sum to 1, from their logarithms up to a constant. Both have shape (draw,)."""
     weights: Floats = np.exp(log_weights - log_weights.max())
     weights /= weights.sum()
     return weights
 
 
 def effective_size(weights: Floats) -> float:
-    """Kish's, of weights that sum to 1."""
+    """Return Kish's effective sample size of `weights` that sum to 1."""
     return float(1 / (weights @ weights))

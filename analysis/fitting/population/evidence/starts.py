@@ -15,30 +15,43 @@ from analysis.engine.likelihood import Likelihood
 from analysis.fitting.search.restarts import search
 from neig_common.arrays import Floats, Ints
 
-_FARTHEST = 1.5  # on the probit scale. Maxima often lie on a bound, where the likelihood has no slope.
-_APART = 1.5  # in some parameter, from which a start is worth trying
-_N_OPINIONS = 6
-_POOLED_TRIALS = 1_600  # for each
-_MIN_POOLED = 2  # people
+# A start is kept within this of 0 on the probit scale. Maxima often lie on a bound, where the likelihood has no slope.
+_MAX_PROBIT = 1.5
+_MIN_DISTANCE = (
+    1.5  # on that scale: a second start is tried if it is this far from the first in some parameter
+)
+_N_POOLED_FITS = 6
+_POOLED_TRIALS = 1_600  # about as many go into each pooled fit, which limits its cost
+_MIN_POOLED_PEOPLE = 2
 
 
 def starting_means(
     learner: Learner, cohort: Sequence[Trials], maxima: Floats, folds: Ints, rng: np.random.Generator
 ) -> list[Floats]:
-    """One start or two, each with shape (fold, parameter). `maxima` are on the probit scale."""
-    medians = np.array([np.median(maxima[folds != fold], axis=0) for fold in range(folds.max() + 1)])
-    medians = medians.clip(-_FARTHEST, _FARTHEST)
-    n_pooled = max(_MIN_POOLED, _POOLED_TRIALS * len(cohort) // sum(map(len, cohort)))
-    opinions = np.array([_pooled_maximum(learner, cohort, n_pooled, rng) for _ in range(_N_OPINIONS)])
-    distances = np.abs(opinions - medians.mean(axis=0)).max(axis=1)
-    if distances.max() < _APART:
+    """Return one start or two for the folds' means, each with shape (fold, parameter).
+
+    `maxima` are the separate fits on the probit scale, with shape (person, parameter), and `folds` gives each
+    person's fold. The first start is, for each fold, the median of the other folds' people.
+    """
+    n_folds = folds.max() + 1
+    medians = np.array([np.median(maxima[folds != fold], axis=0) for fold in range(n_folds)])
+    medians = medians.clip(-_MAX_PROBIT, _MAX_PROBIT)
+
+    n_trials = sum(len(trials) for trials in cohort)
+    n_pooled = max(_MIN_POOLED_PEOPLE, _POOLED_TRIALS * len(cohort) // n_trials)
+    pooled_maxima = np.array([_pooled_maximum(learner, cohort, n_pooled, rng) for _ in range(_N_POOLED_FITS)])
+    distances = np.abs(pooled_maxima - medians.mean(axis=0)).max(axis=1)
+    if distances.max() < _MIN_DISTANCE:
         return [medians]
-    return [medians, np.tile(opinions[distances.argmax()], (len(medians), 1))]
+    farthest = pooled_maxima[distances.argmax()]
+    return [medians, np.tile(farthest, (n_folds, 1))]
 
 
 def _pooled_maximum(
-    learner: Learner, cohort: Sequence[Trials], count: int, rng: np.random.Generator
+    learner: Learner, cohort: Sequence[Trials], n_people: int, rng: np.random.Generator
 ) -> Floats:
-    pooled = Trials.as_one([cohort[i] for i in rng.permutation(len(cohort))[:count]])
-    shared = search(Likelihood(learner, pooled), rng, thorough=False).vector
-    return learner.space.to_probit(shared).clip(-_FARTHEST, _FARTHEST)
+    """Fit one set of parameters to `n_people` chosen at random, and return it on the probit scale."""
+    chosen = rng.permutation(len(cohort))[:n_people]
+    pooled = Trials.as_one([cohort[person] for person in chosen])
+    maximum = search(Likelihood(learner, pooled), rng, thorough=False)
+    return learner.space.to_probit(maximum.vector).clip(-_MAX_PROBIT, _MAX_PROBIT)
