@@ -23,12 +23,8 @@ from neig_common.seeds import generator
 
 Method = Literal["search", "slice"]
 _ON_BOUND = 1e-3  # an estimate within this share of its range from either end is flagged
-_PROBED_SHARES = (
-    0.02,
-    0.3,
-    0.7,
-    0.98,
-)  # of a parameter's range: where to test whether the likelihood depends on it
+# Where in a parameter's range to test whether the likelihood depends on it.
+_PROBED_SHARES = (0.02, 0.3, 0.7, 0.98)
 _SAME_LOG_LIKELIHOOD = 1e-6  # nats; a smaller difference is taken for rounding
 
 

@@ -7,9 +7,8 @@ from analysis.engine.likelihood import Likelihood
 from analysis.models.candidate import Candidate
 from neig_common.arrays import Floats, Ints
 
-_LOG_ZERO_PRIOR = (
-    -1e6
-)  # stands for the logarithm of a prior density of 0; finite, so that it can have a slope
+# Stands for the logarithm of a prior density of 0. It is finite, so that it can have a slope.
+_LOG_ZERO_PRIOR = -1e6
 
 
 class Objective(Likelihood):

@@ -50,9 +50,8 @@ def sample_chains(
     tries = np.empty((n_chains * n_tries, n_coordinates), np.float64)
     try_log_densities = np.empty(len(tries), np.float64)
     current_log_densities = np.empty(n_chains, np.float64)
-    levels = np.empty(
-        n_chains, np.float64
-    )  # the log height of each slice; NaN once the chain has its new point
+    # The log height of each chain's slice; NaN once the chain has its new point.
+    levels = np.empty(n_chains, np.float64)
     intervals = np.empty((n_chains, 2), np.float64)
     log_densities(points, context, current_log_densities)
     for sample in range(samples.shape[1]):

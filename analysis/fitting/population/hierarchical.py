@@ -159,9 +159,8 @@ def _people_with_convergence(
     candidate: Candidate, cohort: Mapping[str, Trials], posterior: Posterior
 ) -> pd.DataFrame:
     """Return the table of people with a column `converged`. Where that is false, the intervals are NaN."""
-    by_person = np.moveaxis(posterior.people, (2, 3), (0, 1)).astype(
-        float
-    )  # (person, parameter, chain, draw)
+    # Shape (person, parameter, chain, draw).
+    by_person = np.moveaxis(posterior.people, (2, 3), (0, 1)).astype(float)
     converged = np.array([posterior.converged and _has_mixed(draws) for draws in by_person])
     quantiles = np.quantile(by_person, QUANTILES, axis=(2, 3)).swapaxes(0, 1)
     table = people_table(candidate, cohort, quantiles)

@@ -69,9 +69,8 @@ class PopulationProposal:
 
         old_variances = (self._cholesky**2).sum(axis=1)
         variances = (_PRIOR_DRAWS * old_variances + (deviations**2).sum(axis=0)) / (_PRIOR_DRAWS + n_draws)
-        shrinkage = (
-            _PRIOR_DRAWS * n_coordinates
-        )  # few draws give poor covariances, so those are drawn toward 0
+        # Few draws give poor covariances, so those are drawn toward 0.
+        shrinkage = _PRIOR_DRAWS * n_coordinates
         covariance = (deviations.T @ deviations + shrinkage * np.diag(variances)) / (n_draws + shrinkage)
         self._cholesky = np.linalg.cholesky(covariance)
 

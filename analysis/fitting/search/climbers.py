@@ -15,9 +15,8 @@ from analysis.fitting.search.landscape import Landscape
 from neig_common.arrays import Floats, Ints
 
 _FINITE_DIFFERENCE = 1e-7  # the step along a coordinate that measures its gradient
-_FIRST_STEP = (
-    1.0  # the length of a step along the gradient while no curvature is known, before the radius cuts it
-)
+# While no curvature is known, a step follows the gradient for this length, before the radius cuts it.
+_FIRST_STEP = 1.0
 _MAX_RADIUS = 0.1
 _GROWTH = 3.0  # after a gain, the radius is at least this many times the step
 _SHRINKAGE = 0.4  # after no gain, it is this share of the step

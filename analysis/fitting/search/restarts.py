@@ -29,7 +29,7 @@ _TOLERANCE = 0.002  # nats by which a run may end short of its own peak
 _ROUGH_TOLERANCE = 0.3  # the same, in a search that is not thorough
 # A session with fewer scored trials than this has more maxima and costs less, so it gets more effort in proportion.
 _LONG_SESSION = 480
-_MAX_SHORTNESS = 3.0  # the greatest such proportion
+_MAX_SHORTNESS = 3.0  # the most that this proportion, the *shortness*, can be
 _CONFINED_SHARE = 0.55  # the probability that a corner confines a coordinate to one end
 _BOX_SIDES = (0.06, 0.18)  # the least and the greatest side of the box around a contender
 _NEAR_BOUND = 1e-3  # the share of its range within which an estimate is tried on the bound
@@ -46,13 +46,8 @@ _JUMPY_MAX_COORDINATES = 3  # beyond which the rounds grow no further
 _JUMPY_CORNER_SIDE = 0.7
 _JUMPY_CONCENTRATION = 2.5
 # Where it is smooth:
-_SMOOTH_BLOCKS = (
-    1,
-    2,
-    4,
-    4,
-    4,
-)  # for 0, 1, … costly coordinates. With more, the last is scaled by the shortness.
+# The blocks for 0, 1, … costly coordinates. With more of those, the last is scaled by the shortness.
+_SMOOTH_BLOCKS = (1, 2, 4, 4, 4)
 _SMOOTH_CORNER_SIDE = 0.37
 _SMOOTH_BASE_CONCENTRATION = 0.7
 _SMOOTH_CONCENTRATION_PER_SHORTNESS = 0.6
@@ -186,7 +181,8 @@ def _contenders(peaks: Peaks) -> Floats:
     """Return the distinct peaks near the best, with shape (contender, coordinate). `peaks` must come best first."""
     gaps = peaks.heights[0] - peaks.heights
     is_first_in_bin = np.diff(gaps // _CONTENDER_BIN, prepend=-1) > 0
-    return peaks.points[is_first_in_bin & (gaps < _CONTENDER_GAP)]
+    contenders: Floats = peaks.points[is_first_in_bin & (gaps < _CONTENDER_GAP)]
+    return contenders
 
 
 def _merge_best_first(earlier: Peaks, later: Peaks) -> Peaks:

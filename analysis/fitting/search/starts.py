@@ -5,9 +5,8 @@ import numpy as np
 from analysis.fitting.search.landscape import Landscape
 from neig_common.arrays import Floats
 
-_CHEAP_CONCENTRATION = (
-    1.5  # of the beta distribution of a cheap coordinate, which so leans toward the box's middle
-)
+# A cheap coordinate's beta distribution has this concentration, and so leans toward the box's middle.
+_CHEAP_CONCENTRATION = 1.5
 _N_VARIANTS = 4  # random responses tried for each start. They share one pass of the learner.
 _DONOR_SHARE = 1 / 8  # the best of the starts, whose cheap coordinates others copy
 

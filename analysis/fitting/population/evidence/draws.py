@@ -18,13 +18,12 @@ from neig_common.arrays import Floats
 _BATCH_MARGIN = 1.2  # times the size that should just reach the target ESS, so that most batches do
 _BATCH_GROWTH = 1.4  # after each batch that falls short
 _MIN_EFFICIENCY = 1 / 40  # the lowest that is made up for by drawing more
-_MIN_FIRST_EFFICIENCY = _MIN_EFFICIENCY**0.5  # assumed for a first batch, since a refit may raise it cheaply
+_MIN_FIRST_EFFICIENCY = _MIN_EFFICIENCY**0.5  # the same for the first batch of each adaptation
 
 # The proposal.
 _GOOD_EFFICIENCY = 0.4  # from which a proposal is kept as it is
-_WIDENING = (
-    1.15  # of the SDs of the population that a proposal is fitted for, since that population will move
-)
+# A proposal is fitted for a population with SDs this many times as wide, since the population will move.
+_WIDENING = 1.15
 # Some draws always come from the population, and from around the person's own maximum, so no mode is lost for good.
 _SHARE_FROM_POPULATION = 0.08
 _SHARE_NEAR_ESTIMATE = 0.04
@@ -155,9 +154,8 @@ class Sampler:
         pooled = self.draws.joined(self._previous_draws)
         n_parameters = len(population.means)
         weights = _tempered_weights(pooled.log_weights(population), n_parameters)
-        per_component = (
-            n_parameters * (n_parameters + 3) / 2 + 1
-        )  # numbers in a mean, a covariance and a share
+        # The numbers in one component's mean, covariance and share.
+        per_component = n_parameters * (n_parameters + 3) / 2 + 1
         affordable = effective_size(weights) / (_ESS_PER_COMPONENT_PARAMETER * per_component)
         n_components = int(np.clip(affordable, 1, _MAX_COMPONENTS))
 

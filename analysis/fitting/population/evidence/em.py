@@ -25,9 +25,8 @@ from neig_common.arrays import Floats, Ints
 # So the steps are limited to this many times the fourth root of those draws.
 _STEPS_PER_ROOT_ESS = 1.3
 _MAX_STEPS = 20
-_MIN_ESS_SHARE = (
-    0.5  # of the ESS at the start. Below it, the population has moved beyond what the draws cover.
-)
+# Once the ESS falls below this share of its first value, the population has moved beyond what the draws cover.
+_MIN_ESS_SHARE = 0.5
 _MAX_LOG_SD_STEP = 0.4
 _MOMENTUM_DELAY = 3  # Nesterov's momentum at step k is k / (k + 3)
 _MIN_LOG_WEIGHT = -100.0  # against the greatest. Anything less is negligible, and its square could underflow.

@@ -17,9 +17,8 @@ from neig_common.arrays import Floats, Ints
 
 # A start is kept within this of 0 on the probit scale. Maxima often lie on a bound, where the likelihood has no slope.
 _MAX_PROBIT = 1.5
-_MIN_DISTANCE = (
-    1.5  # on that scale: a second start is tried if it is this far from the first in some parameter
-)
+# A second start is tried if it is this far from the first in some parameter, on the same scale.
+_MIN_DISTANCE = 1.5
 _N_POOLED_FITS = 6
 _POOLED_TRIALS = 1_600  # about as many go into each pooled fit, which limits its cost
 _MIN_POOLED_PEOPLE = 2
