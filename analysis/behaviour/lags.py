@@ -17,26 +17,43 @@ _TOLERANCE = 0.01  # nats a play
 
 
 def lag_weights(trials: Trials, choices: Ints, scale: RewardScale, predicted: Floats | None = None) -> Floats:
-    """Shape (reward or choice, lag), from `choices` of shape (play, trial).
+    """Regress one participant's choices, or a model's, on the rewards and choices of the last `N_LAGS` trials.
 
-    Given a model's `predicted` probabilities, those are regressed in place of the choices.
+    Parameters
+    ----------
+    trials
+        The offers, and what each option would have paid.
+    choices
+        Shape (play, trial). All plays enter one regression.
+    scale
+        The possible rewards.
+    predicted
+        A model's probability of each option, with shape (trial, option). If given, these are regressed in place of
+        the choices, on the history that the choices make.
+
+    Returns
+    -------
+    array
+        The weights in log odds, with shape (2, lag): those of past rewards, and then those of past choices.
     """
     n_plays, n_trials = choices.shape
     n_options = trials.offered.shape[1]
     answered = choices != MISSED
     scored = np.flatnonzero(answered.any(axis=0) & (trials.n_offered > 1) & ~trials.is_transfer)
-    chosen = (choices == np.arange(n_options)[:, None, None]).astype(float)  # (option, play, trial)
-    seen = np.where(trials.shown == SHOWN_NONE, np.nan, trials.payoffs[np.arange(n_trials), choices])
-    paid = chosen * np.nan_to_num((seen - scale.mid) / (scale.span / 2))
-    earlier = [trials.neighbours(lag)[scored] for lag in range(1, N_LAGS + 1)]
-    predictors = np.array([past[..., rows] * (rows >= 0) for past in (paid, chosen) for rows in earlier])
+    seen_rewards = np.where(trials.shown == SHOWN_NONE, np.nan, trials.payoffs[np.arange(n_trials), choices])
+    # These two have shape (option, play, trial).
+    chosen = (choices == np.arange(n_options)[:, None, None]).astype(float)
+    paid = chosen * np.nan_to_num((seen_rewards - scale.mid) / (scale.span / 2))
+    # A row of -1 lies before the game's first trial, and its predictor is set to 0.
+    rows_by_lag = [trials.neighbours(lag)[scored] for lag in range(1, N_LAGS + 1)]
+    predictors = np.array([past[..., rows] * (rows >= 0) for past in (paid, chosen) for rows in rows_by_lag])
     # A trial that was missed in one play has no choice there, and so counts for nothing.
     counts = chosen if predicted is None else predicted.T[:, None] * answered
-    found = fit_conditional_logit(
-        predictors.reshape(2 * N_LAGS, n_options, -1),
-        np.tile(trials.offered[scored].T, n_plays),
-        counts[..., scored].reshape(n_options, -1),
+    fit = fit_conditional_logit(
+        predictors=predictors.reshape(2 * N_LAGS, n_options, -1),
+        offered=np.tile(trials.offered[scored].T, n_plays),
+        counts=counts[..., scored].reshape(n_options, -1),
         precision=n_plays / _PRIOR_SD**2,
         tolerance=n_plays * _TOLERANCE,
     )
-    return found.weights.reshape(2, N_LAGS)
+    return fit.weights.reshape(2, N_LAGS)

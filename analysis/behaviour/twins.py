@@ -17,21 +17,46 @@ from analysis.models.candidate import Candidate
 from neig_common.arrays import Floats
 from neig_common.seeds import generator
 
-# In replays the bias, in standard errors, is up to twice the root of the people over one's trials.
-_PEOPLE_PER_TRIAL = 0.1
+# In replays, the bias in standard errors is up to 2·√(number of people / one person's trials). Above this ratio of
+# people to trials, it is corrected for.
+_MAX_PEOPLE_PER_TRIAL = 0.1
 
 
 def needs_twins(maker: Curves) -> bool:
-    """One-step-ahead curves always do, and replays only where people are many for the length of a session."""
+    """Whether the tests of these curves must be corrected with twins.
+
+    One-step-ahead curves always must, and replays only where people are many for the length of a session. With
+    fewer than `MIN_GROUP` people, nothing is tested.
+    """
     n_people = len(maker.cohort)
     n_trials = np.median([trials.n_scored for trials in maker.cohort.values()])
-    return n_people >= MIN_GROUP and (not maker.can_replay or bool(n_people > _PEOPLE_PER_TRIAL * n_trials))
+    has_many_people = bool(n_people > _MAX_PEOPLE_PER_TRIAL * n_trials)
+    return n_people >= MIN_GROUP and (not maker.can_replay or has_many_people)
 
 
 def twin_curves(
     maker: Curves, candidate: Candidate, vectors: Mapping[str, Floats], replays: int, seed: int
 ) -> pd.DataFrame:
-    """The twins' curves as those of the people, and their refitted model's."""
+    """Simulate a twin of each participant, refit the model to the twins, and give the curves of both.
+
+    Parameters
+    ----------
+    maker
+        The curves of the people's data set.
+    candidate
+        The model by which the twins play, and which is refitted to them.
+    vectors
+        Its parameter vector for each participant.
+    replays
+        How many times the refitted model plays each twin's schedule.
+    seed
+        For the twins' answers, the refits and the replays.
+
+    Returns
+    -------
+    DataFrame
+        A table of curves, in which the twins have the source `PEOPLE`, and the refitted model has its own name.
+    """
     learner = candidate.learner
     twins = {}
     refitted = {}
