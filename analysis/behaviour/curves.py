@@ -323,7 +323,9 @@ class Curves:
         lags = np.arange(1, N_LAGS + 1, dtype=np.float64)
         counts = np.full(N_LAGS, float(n_free))
         by_curve = lag_weights(trials, choices[:_LAG_REPLAYS], self.scale, predicted)
-        return [Points(curve, lags, weights, counts) for curve, weights in zip(LAG_CURVES, by_curve, strict=True)]
+        return [
+            Points(curve, lags, weights, counts) for curve, weights in zip(LAG_CURVES, by_curve, strict=True)
+        ]
 
     def _time_points(self, participant: str, plays: Plays) -> list[Points]:
         """One participant's curves of reaction times, and of misses if there was a deadline."""
@@ -420,7 +422,8 @@ class Curves:
             for set_name in set_names:
                 is_in_set = (dataset.table["set"] == set_name).to_numpy()
                 indices_in_set = {
-                    name: np.where(is_in_set[rows], indices[name], NONE) for name, rows in dataset.rows.items()
+                    name: np.where(is_in_set[rows], indices[name], NONE)
+                    for name, rows in dataset.rows.items()
                 }
                 curves.append(_AccuracyCurve(f"learning, set {set_name}", levels, indices_in_set))
         return curves

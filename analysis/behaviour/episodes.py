@@ -11,6 +11,7 @@ from neig_common.arrays import Bools, Floats, Ints
 from schedules.generators.episodes import reversal_type
 
 NONE = -1  # in an array of whole numbers, for a trial that has no such value
+_N_PLACE_FIELDS = 6  # those of `Layout`, from `position` to `half`
 _TIE_TOLERANCE = 1e-6  # reward units; means that differ by less are equal
 
 
@@ -149,16 +150,15 @@ def _n_tied_for_best(dataset: Dataset) -> int:
 
 
 def _places_in_games(dataset: Dataset, is_main: Bools, best: Ints, ranks: Floats) -> Ints:
-    """The six rows of `_places_in_game` for every trial of a data set; NONE for a trial that is not a main one."""
+    """Apply `_places_in_game` to every game of a data set. Shape (field, trial), with NONE unless `is_main`."""
     table = dataset.table
     games = dataset.games
-    places = np.full((6, len(table)), NONE)
+    places = np.full((_N_PLACE_FIELDS, len(table)), NONE)
     if not is_main.any():
         return places
+    logged_episodes = np.full(len(table), np.nan)
     if "episode" in dataset.roles:
         logged_episodes = table["episode"].to_numpy(float)
-    else:
-        logged_episodes = np.full(len(table), np.nan)
     main_rows = np.flatnonzero(is_main)
     main_rows = main_rows[np.argsort(games.of_trial[main_rows], kind="stable")]
     game_starts = np.flatnonzero(np.diff(games.of_trial[main_rows])) + 1
@@ -189,11 +189,12 @@ def _places_in_game(best: Ints, ranks: Floats, logged_episodes: Floats) -> Ints:
     has_ranks = not np.isnan(ranks).any()
     # A plain table shows a reversal only by a new best option, perhaps after trials on which none was.
     latest_best = best[np.maximum.accumulate(np.where(best != MISSED, position, 0))]
-    is_new_best = np.concatenate([[False], (latest_best[1:] != latest_best[:-1]) & (latest_best[:-1] != MISSED)])
+    is_new_best = np.concatenate(
+        [[False], (latest_best[1:] != latest_best[:-1]) & (latest_best[:-1] != MISSED)]
+    )
+    is_reversal = is_new_best
     if has_ranks:
         is_reversal = np.concatenate([[False], (ranks[1:] != ranks[:-1]).any(axis=1)])
-    else:
-        is_reversal = is_new_best
     if not np.isnan(logged_episodes).any():
         # Means that drift past each other make no reversal.
         is_reversal = is_reversal & (np.diff(logged_episodes, prepend=logged_episodes[0]) != 0)

@@ -105,7 +105,7 @@ def _gaps(curves: pd.DataFrame, model: str, curve: str, weigh_by_trials: bool) -
 def _complete_cases(differences: pd.DataFrame) -> pd.DataFrame:
     """Keep the levels that most participants have, and then the participants who have all of those."""
     is_common = differences.notna().mean() >= _MIN_COVERAGE
-    # If no level is left, the second step drops everyone.
+    # If no level is common, the rows are empty, and only the second `dropna` removes them.
     return differences.loc[:, is_common].dropna().dropna(axis=0, how="all")
 
 

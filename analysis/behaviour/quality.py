@@ -96,7 +96,9 @@ def _meets_rule(quality: pd.DataFrame, rule: str) -> pd.Series:
         raise NeigError(f"{argument('exclude_if')} takes a rule such as \"accuracy<0.55\", not '{rule}'.")
     measure, sign, threshold = match.groups()
     if measure not in MEASURES:
-        raise NeigError(f"{argument('exclude_if')}: there is no measure '{measure}'. {suggest(measure, MEASURES)}")
+        raise NeigError(
+            f"{argument('exclude_if')}: there is no measure '{measure}'. {suggest(measure, MEASURES)}"
+        )
     if quality[measure].isna().all():
         raise NeigError(f"{argument('exclude_if')}: these data do not give '{measure}'.")
     return _OPERATORS[sign](quality[measure], float(threshold))

@@ -38,7 +38,8 @@ class Symbols:
         rewards = defaultdict(list)
         # By participant, each option's symbol number, with shape (trial, option). It is NO_HOME except at transfer.
         self._numbers_by_option = {
-            participant: np.full(trials.offered.shape, NO_HOME) for participant, trials in dataset.trials.items()
+            participant: np.full(trials.offered.shape, NO_HOME)
+            for participant, trials in dataset.trials.items()
         }
         for symbol in _symbols_offered(dataset):
             number = numbers.setdefault(symbol.key, len(numbers))
@@ -49,7 +50,8 @@ class Symbols:
         if len(numbers) <= _MAX_SYMBOLS:
             self._labels = [_label(key, names[key]) for key in numbers]
         self._mean_rewards: list[float] = [
-            _mean_of_known(np.concatenate(rewards[key]), if_unknown=dataset.design.rewards.mid) for key in numbers
+            _mean_of_known(np.concatenate(rewards[key]), if_unknown=dataset.design.rewards.mid)
+            for key in numbers
         ]
         self._numbers: dict[SymbolKey, int] = numbers
         if like and like._labels:
