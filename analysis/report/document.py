@@ -6,32 +6,38 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import matplotlib
-import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from analysis.fitting.workers import Workers
+from analysis.report.cells import format_cell, format_heading
 from neig_common.errors import NeigError
 from neig_common.output_folder import OutputFolder
 from neig_common.table_writer import csv_text
 
 PAGE = "report.html"
-_HEADINGS = {
-    "aic": "AIC", "bic": "BIC", "delta_bic": "ΔBIC", "log_likelihood": "LLH", "delta_llh": "ΔLLH",
-    "n_params": "parameters", "delta_evidence": "Δ evidence", "log_evidence": "evidence",
-    "low": "95% from", "high": "to", "d_low": "from", "d_high": "to",
-    "eta_squared": "partial η²", "eta_low": "from", "eta_high": "to", "sd_low": "from", "sd_high": "to",
-    "epsilon": "ε", "f": "F", "p_holm": "p (Holm)", "p_wilcoxon": "p (Wilcoxon)", "p_llh": "p (LLH)",
-    "p_level": "p (level)", "p_shape": "p (shape)", "p_chance": "p (chance)", "r_hat": "R-hat", "ess": "ESS",
-    "sd": "SD", "sd_r_hat": "R-hat of SD", "rmse": "RMSE", "median_rt": "median RT", "n_answered": "answered",
-    "onset_error_p99_ms": "onset error p99 (ms)",
-}  # fmt: skip
+_FIGURE_SETTINGS = {
+    "svg.hashsalt": "neig",  # or else the ids in an SVG are random
+    "pdf.fonttype": 42,  # TrueType, since journals refuse the default Type 3
+}
 
 
 @dataclass(frozen=True)
 class Chart:
-    """A figure. One that is not `shown` is only a link to its PDF, at the end of its section."""
+    """A figure in a report.
+
+    Attributes
+    ----------
+    name
+        The name of its PDF, without the extension.
+    figure
+        What is drawn.
+    caption
+        The plain text that goes with it.
+    shown
+        Whether the page shows it. If not, there is only a link to the PDF, at the end of its section.
+    """
 
     name: str
     figure: Figure
@@ -40,14 +46,28 @@ class Chart:
 
     @property
     def path(self) -> str:
+        """The path of the figure's PDF, within the output folder."""
         return f"figures/{self.name}.pdf"
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """A table. One that is `folded` starts closed; one that is not `shown` is only a link to its CSV.
+    """A table in a report. An empty one is left out, with its caption.
 
-    The CSV always has the whole table, though the page may have just an `excerpt`.
+    Attributes
+    ----------
+    name
+        The name of its CSV, without the extension.
+    table
+        The whole table, which is what the CSV holds.
+    caption
+        The plain text that goes with it.
+    folded
+        Whether it starts closed, with only its caption in view.
+    shown
+        Whether the page shows it. If not, there is only a link to the CSV, at the end of its section.
+    excerpt
+        The part to show on the page, if not the whole table.
     """
 
     name: str
@@ -59,27 +79,48 @@ class Sheet:
 
     @property
     def path(self) -> str:
+        """The path of the table's CSV, within the output folder."""
         return f"tables/{self.name}.csv"
 
     @property
-    def on_the_page(self) -> pd.DataFrame:
+    def displayed(self) -> pd.DataFrame:
+        """What the page shows: the `excerpt` if there is one, or else the whole table."""
         return self.table if self.excerpt is None else self.excerpt
 
 
-Block = str | Chart | Sheet
+Block = str | Chart | Sheet  # a string is a paragraph of plain text
 
 
 @dataclass(frozen=True)
 class Section:
+    """A titled run of paragraphs, figures and tables.
+
+    Empty paragraphs and tables are left out of the page, and so is a section that has nothing else.
+    """
+
     title: str
     blocks: Sequence[Block]
 
 
 @dataclass(frozen=True)
 class Document:
+    """A whole report, before it is turned into files.
+
+    Attributes
+    ----------
+    title
+        The page's heading.
+    subtitle
+        A line on what was analysed or simulated.
+    lead
+        The paragraphs in the box at the top: a headline, and then what qualifies it.
+    sections
+        The rest of the page, in order.
+    """
+
     title: str
     subtitle: str
-    lead: Sequence[str]  # a headline, and what qualifies it
+    lead: Sequence[str]
     sections: Sequence[Section]
 
 
@@ -90,7 +131,26 @@ def publish_with_report(
     workers: Workers,
     other_files: Mapping[str, bytes] | None = None,
 ) -> None:
-    """Write the tables, and only then make the report, so that no fault in it can cost them."""
+    """Write the results, and only then make the report, so that no fault in it can cost them.
+
+    Parameters
+    ----------
+    folder
+        Where everything is written.
+    tables
+        The results, by the name of their CSV file.
+    make_report
+        A function that builds the report; None for no report.
+    workers
+        The processes that draw the figures.
+    other_files
+        Results that are not tables, by their paths within the folder.
+
+    Raises
+    ------
+    NeigError
+        If the report cannot be made. The results have been written by then.
+    """
     files: dict[str, str | bytes] = {name: csv_text(table) for name, table in tables.items()}
     files |= other_files or {}
     folder.publish(files)
@@ -107,61 +167,57 @@ def publish_with_report(
 
 
 def document_files(document: Document, workers: Workers) -> dict[str, str | bytes]:
-    """The page, its figures and its tables, by their paths in the output folder."""
-    sections = [Section(s.title, [b for b in s.blocks if not _is_empty(b)]) for s in document.sections]
+    """The contents of a report's page, figures and tables, by their paths in the output folder. Nothing is written."""
+    sections = _without_empty_parts(document.sections)
     blocks = [block for section in sections for block in section.blocks]
-    files: dict[str, str | bytes] = {
-        block.path: csv_text(block.table) for block in blocks if isinstance(block, Sheet)
-    }
+    sheets = [block for block in blocks if isinstance(block, Sheet)]
     charts = [block for block in blocks if isinstance(block, Chart)]
-    here = replace(workers, scheduler=None)  # a cluster's computers may have other fonts
-    drawn = here.map(_draw, [(chart,) for chart in charts], "Drawing")
+
+    files: dict[str, str | bytes] = {sheet.path: csv_text(sheet.table) for sheet in sheets}
+    local_workers = replace(workers, scheduler=None)  # a cluster's computers may have other fonts
+    drawings = local_workers.map(_render_chart, [(chart,) for chart in charts], "Drawing")
     pictures = {}
-    for chart, (svg, pdf) in zip(charts, drawn, strict=True):
+    for chart, (svg, pdf) in zip(charts, drawings, strict=True):
         pictures[chart.name] = base64.b64encode(svg).decode()
         files[chart.path] = pdf
-    pages = Environment(
-        loader=PackageLoader("analysis.report", ""), autoescape=True, undefined=StrictUndefined
-    )
-    pages.filters |= {
-        "cell": _format_cell,
-        "heading": lambda name: _HEADINGS.get(name, str(name).replace("_", " ")),
-    }
-    page = pages.get_template("page.html").render(
-        document=document, sections=[section for section in sections if section.blocks], pictures=pictures
-    )
-    return files | {PAGE: page}
+    files[PAGE] = _render_page(document, sections, pictures)
+    return files
+
+
+def _without_empty_parts(sections: Sequence[Section]) -> list[Section]:
+    """Drop empty paragraphs and tables, and then any section that is left with nothing."""
+    kept = []
+    for section in sections:
+        blocks = [block for block in section.blocks if not _is_empty(block)]
+        if blocks:
+            kept.append(Section(section.title, blocks))
+    return kept
 
 
 def _is_empty(block: Block) -> bool:
     return block.table.empty if isinstance(block, Sheet) else not block
 
 
-def _draw(chart: Chart) -> tuple[bytes, bytes]:
-    """As SVG, if the page shows it, and as PDF."""
-    pdf = _render(chart.figure, "pdf", "CreationDate")
-    chart.figure.set_layout_engine("none")  # it is laid out now
-    return _render(chart.figure, "svg", "Date") if chart.shown else b"", pdf
-
-
-def _render(figure: Figure, kind: str, date_key: str) -> bytes:
-    """The same bytes each time, and fonts that a journal accepts."""
-    file = io.BytesIO()
-    with matplotlib.rc_context({"svg.hashsalt": "neig", "pdf.fonttype": 42}):
-        figure.savefig(file, format=kind, metadata={date_key: None})
-    return file.getvalue()
-
-
-def _format_cell(value: object, column: str) -> str:
-    if isinstance(value, bool | np.bool_):
-        return "yes" if value else "no"
-    if not isinstance(value, float):
-        return "" if value is None else str(value)
-    if np.isnan(value):
-        return "–"
-    if column == "p" or column.startswith("p_"):
-        return "< .001" if value < 0.001 else f"{value:.3f}".lstrip("0")
-    decimals = (
-        0 if abs(value) >= 1e4 else 1 if abs(value) >= 10 else 2 if abs(value) >= 0.1 or value == 0 else 3
+def _render_page(document: Document, sections: Sequence[Section], pictures: Mapping[str, str]) -> str:
+    """Fill in the template page.html. `pictures` holds each chart's SVG in base 64, by the chart's name."""
+    templates = Environment(
+        loader=PackageLoader("analysis.report", ""), autoescape=True, undefined=StrictUndefined
     )
-    return f"{value:z.{4 if 5e-5 < abs(value) < 1e-3 else decimals}f}".replace("-", "−")
+    templates.filters |= {"cell": format_cell, "heading": format_heading}
+    return templates.get_template("page.html").render(document=document, sections=sections, pictures=pictures)
+
+
+def _render_chart(chart: Chart) -> tuple[bytes, bytes]:
+    """A chart's SVG, which is empty unless the page shows it, and its PDF."""
+    pdf = _render_figure(chart.figure, "pdf", date_key="CreationDate")
+    chart.figure.set_layout_engine("none")  # saving it has laid it out, and once is enough
+    svg = _render_figure(chart.figure, "svg", date_key="Date") if chart.shown else b""
+    return svg, pdf
+
+
+def _render_figure(figure: Figure, file_format: str, date_key: str) -> bytes:
+    """A figure's file, with the same bytes each time. `date_key` names the date in that format's metadata."""
+    file = io.BytesIO()
+    with matplotlib.rc_context(_FIGURE_SETTINGS):
+        figure.savefig(file, format=file_format, metadata={date_key: None})
+    return file.getvalue()

@@ -16,147 +16,195 @@ from analysis.report.curve_plots import add_legend
 from analysis.report.style import BLUE, GREY, colour_of, panels, tidy, use_log_scale
 from neig_common.arrays import Floats
 
-_COLUMNS = 4
-_HEIGHT = 2.3
-_DODGE = 0.12  # between groups at one level
+_N_COLUMNS = 4
+_ROW_HEIGHT = 2.3  # inches
+_GROUP_SPACING = 0.12  # between groups at one level, where levels are 1 apart
+_N_LINE_POINTS = 40  # along a covariate, for its line to look smooth
+_GROUP_COLUMN = "their group"  # it has a space, which no parameter's name has
 
 
-class Pooled(NamedTuple):
-    """One model's part of a hierarchical fit."""
+class PooledFit(NamedTuple):
+    """One model's part of a hierarchical fit.
+
+    Attributes
+    ----------
+    space
+        The model's parameters.
+    people
+        The pooled estimates, indexed by participant, with a column per parameter and one for their group.
+    population
+        The population's `median` and its 95% interval, from `low` to `high`, indexed by parameter and group.
+    draws
+        By quantity, the posterior's draws, with shape (chain, draw).
+    """
 
     space: Space
-    people: pd.DataFrame  # by participant, with their group
-    population: pd.DataFrame  # by parameter and group
+    people: pd.DataFrame
+    population: pd.DataFrame
     draws: Mapping[str, Floats]
 
     @classmethod
     def of(cls, fit: HierarchicalFit, candidate: Candidate, groups: Mapping[str, str]) -> Self:
+        """Pick one model out of a fit. `groups` gives each participant's group, and is empty if there are none."""
         people = fit.people[fit.people["model"] == candidate.name].set_index("participant")
         population = fit.population[fit.population["model"] == candidate.name]
-        # The heading has a space, which no parameter's name has.
-        people["their group"] = people.index.map(groups) if groups else population["group"].iloc[0]
-        by_name = population.set_index(["parameter", "group"])
-        return cls(candidate.learner.space, people, by_name, fit.draws[candidate.name])
+        people[_GROUP_COLUMN] = people.index.map(groups) if groups else population["group"].iloc[0]
+        return cls(
+            space=candidate.learner.space,
+            people=people,
+            population=population.set_index(["parameter", "group"]),
+            draws=fit.draws[candidate.name],
+        )
 
     @property
     def groups(self) -> list[str]:
+        """The names of the population's groups. Without groups in the data, there is one for everyone."""
         return list(self.population.index.unique("group"))
 
 
 class Pairing(NamedTuple):
-    """Parameters that each person has, to be set side by side."""
+    """Parameters that each person has, to be set side by side in one panel.
 
-    parameters: Mapping[str, str]  # with their labels
+    Attributes
+    ----------
+    parameters
+        By the name of each parameter, its label on the x axis.
+    x_label, y_label
+        The labels of the panel's axes.
+    estimates
+        The people's values, indexed by participant, with a column per parameter.
+    """
+
+    parameters: Mapping[str, str]
     x_label: str
     y_label: str
-    estimates: pd.DataFrame  # by participant
+    estimates: pd.DataFrame
 
 
-def paired_figure(pooled: Pooled, pairings: Sequence[Pairing]) -> Figure:
-    """A panel for each pairing, with a line for each person."""
-    figure, all_axes = panels(
-        len(pairings), columns=max(2, min(len(pairings), _COLUMNS)), height=_HEIGHT + 0.5
-    )
+def paired_figure(pooled: PooledFit, pairings: Sequence[Pairing]) -> Figure:
+    """Draw a panel for each pairing: a thin line for each person, and each group's medians with their intervals."""
+    n_columns = max(2, min(len(pairings), _N_COLUMNS))
+    figure, all_axes = panels(len(pairings), n_columns, height=_ROW_HEIGHT + 0.5)
     if len(pairings) == 1:
         figure.set_figwidth(3.8)
     groups = pooled.groups
     for axes, pairing in zip(all_axes, pairings, strict=True):
         names = list(pairing.parameters)
         for position, group in enumerate(groups):
-            places = np.arange(len(names)) + _DODGE * (position - (len(groups) - 1) / 2)
-            people = pairing.estimates.loc[pooled.people.index[pooled.people["their group"] == group], names]
-            faint = colour_of(position) if len(groups) > 1 else GREY
-            axes.plot(places, people.T, "o-", color=faint, alpha=0.4, linewidth=0.7, markersize=2.5)
-            rows = pooled.population.loc[[(name, group) for name in names]]
-            _draw_intervals(axes, places, rows, colour_of(position), "-", group)
+            x = np.arange(len(names)) + _GROUP_SPACING * (position - (len(groups) - 1) / 2)
+            members = pooled.people.index[pooled.people[_GROUP_COLUMN] == group]
+            estimates = pairing.estimates.loc[members, names]
+            people_colour = colour_of(position) if len(groups) > 1 else GREY
+            axes.plot(x, estimates.T, "o-", color=people_colour, alpha=0.4, linewidth=0.7, markersize=2.5)
+            medians = pooled.population.loc[[(name, group) for name in names]]
+            _draw_intervals(axes, x, medians, colour_of(position), dash="-", label=group)
         axes.set_xticks(range(len(names)), list(pairing.parameters.values()))
         axes.set_xlim(-0.4, len(names) - 0.6)
-        _finish(axes, pooled.space, names[0], pairing.x_label, pairing.y_label)
+        _finish_panel(axes, pooled.space, names[0], pairing.x_label, pairing.y_label)
     if len(groups) > 1:
         add_legend(figure, all_axes[0])
     return figure
 
 
-def groups_figure(pooled: Pooled) -> Figure:
-    """A panel for each parameter, with each group's people."""
+def groups_figure(pooled: PooledFit) -> Figure:
+    """Draw a panel for each free parameter: each group's people, and beside them its median with its interval."""
     names = pooled.space.free_names
     groups = pooled.groups
-    figure, all_axes = _parameter_panels(names)
-    offsets = np.random.default_rng(0).uniform(-0.25, 0.05, len(pooled.people))
+    figure, all_axes = _parameter_panels(len(names))
+    jitter = np.random.default_rng(0).uniform(-0.25, 0.05, len(pooled.people))
     for axes, name in zip(all_axes, names, strict=True):
         for position, group in enumerate(groups):
-            is_member = (pooled.people["their group"] == group).to_numpy()
+            is_member = (pooled.people[_GROUP_COLUMN] == group).to_numpy()
             colour = colour_of(position)
             values = pooled.people[name][is_member]
-            axes.scatter(position + offsets[is_member], values, s=10, color=colour, alpha=0.45, linewidths=0)
+            axes.scatter(position + jitter[is_member], values, s=10, color=colour, alpha=0.45, linewidths=0)
             _draw_intervals(axes, np.array([position + 0.2]), pooled.population.loc[[(name, group)]], colour)
         axes.set_xticks(range(len(groups)), groups, rotation=45 if len(groups) > 3 else 0)
         axes.set_xlim(-0.6, len(groups) - 0.4)
-        _finish(axes, pooled.space, name, "", name)
+        _finish_panel(axes, pooled.space, name, x_label="", y_label=name)
     return figure
 
 
-def covariate_figure(pooled: Pooled, effect: str, predictor: Floats, values: pd.Series) -> Figure:
-    """A panel for each parameter: a scatter, with the population's median along the covariate.
+def covariate_figure(pooled: PooledFit, effect: str, predictor: Floats, values: pd.Series) -> Figure:
+    """Draw a panel for each free parameter: the people against a covariate, and the median with its 95% band.
 
-    `predictor` is the covariate as the population took it for this `effect`, and `values` as the table gives it.
+    Parameters
+    ----------
+    pooled
+        The fit, whose population depends on the covariate.
+    effect
+        The label of the covariate's effect in that fit.
+    predictor
+        The covariate as the population took it for this effect: standardised if it is a number, and otherwise a
+        centred indicator of one level. Shape (participant,).
+    values
+        The covariate as the data give it, indexed by participant in the same order.
     """
     space = pooled.space
-    figure, all_axes = _parameter_panels(space.free_names)
+    figure, all_axes = _parameter_panels(len(space.free_names))
     is_number = pd.api.types.is_numeric_dtype(values)
-    shown = values.to_numpy(float) if is_number else (predictor > 0).astype(float)
-    offsets = 0 if is_number else np.random.default_rng(0).uniform(-0.06, 0.06, len(shown))
-    along = np.linspace(predictor.min(), predictor.max(), 40)
-    x = np.linspace(shown.min(), shown.max(), len(along))
-    bands = np.quantile(_medians_along(pooled, effect, along), [0.025, 0.5, 0.975], axis=1)
-    for axes, name, (low, median, high) in zip(
-        all_axes, space.free_names, np.moveaxis(bands, -1, 0), strict=True
-    ):
-        axes.scatter(
-            shown + offsets, pooled.people[name][values.index], s=10, color=GREY, alpha=0.7, linewidths=0
-        )
-        axes.plot(x, median, color=BLUE)
-        axes.fill_between(x, low, high, color=BLUE, alpha=0.16, linewidth=0)
+    if is_number:
+        people_x = values.to_numpy(float)
+        jitter = np.zeros(len(people_x))
+    else:
+        people_x = (predictor > 0).astype(float)
+        jitter = np.random.default_rng(0).uniform(-0.06, 0.06, len(people_x))
+    # The same points of the line, in the population's units and in those of the axis.
+    line_predictor = np.linspace(predictor.min(), predictor.max(), _N_LINE_POINTS)
+    line_x = np.linspace(people_x.min(), people_x.max(), _N_LINE_POINTS)
+    median_draws = _medians_along(pooled, effect, line_predictor)
+    low, median, high = np.quantile(median_draws, [0.025, 0.5, 0.975], axis=1)  # each (point, parameter)
+
+    for index, (axes, name) in enumerate(zip(all_axes, space.free_names, strict=True)):
+        estimates = pooled.people[name][values.index]
+        axes.scatter(people_x + jitter, estimates, s=10, color=GREY, alpha=0.7, linewidths=0)
+        axes.plot(line_x, median[:, index], color=BLUE)
+        axes.fill_between(line_x, low[:, index], high[:, index], color=BLUE, alpha=0.16, linewidth=0)
         if not is_number:
-            axes.set_xticks([0, 1], [", ".join(sorted(set(values[shown == end]))) for end in (0, 1)])
-        _finish(axes, space, name, str(values.name), name)
+            labels = [", ".join(sorted(set(values[people_x == end]))) for end in (0, 1)]
+            axes.set_xticks([0, 1], labels)
+        _finish_panel(axes, space, name, x_label=str(values.name), y_label=name)
     return figure
 
 
-def _medians_along(pooled: Pooled, effect: str, along: Floats) -> Floats:
-    """Shape (point, draw, free parameter). Where there are groups, the line lies amid them, by their sizes."""
+def _medians_along(pooled: PooledFit, effect: str, predictor: Floats) -> Floats:
+    """Draws of the population's medians at each value of a predictor, with shape (value, draw, free parameter).
+
+    Where there are groups, their medians are averaged on the probit scale, weighted by the groups' sizes.
+    """
     space = pooled.space
 
-    def draws(kind: str, label: str) -> Floats:
-        return np.column_stack(
-            [pooled.draws[quantity_name(kind, name, label)].ravel() for name in space.free_names]
-        )
+    def draws_of(kind: str, label: str) -> Floats:
+        """The draws of one quantity for every free parameter, with shape (draw, free parameter)."""
+        by_parameter = [pooled.draws[quantity_name(kind, name, label)].ravel() for name in space.free_names]
+        return np.column_stack(by_parameter)
 
-    slopes = draws("covariate", effect)
-    means = np.zeros(slopes.shape)
-    for group, share in pooled.people["their group"].value_counts(normalize=True).items():
+    slopes = draws_of("covariate", effect)
+    intercepts = np.zeros(slopes.shape)
+    for group, share in pooled.people[_GROUP_COLUMN].value_counts(normalize=True).items():
         vectors = np.tile(space.defaults, (len(slopes), 1))
-        vectors[:, space.free] = draws("median", group)
-        means += share * space.to_probit(vectors)
-    return space.from_probit(means + along[:, None, None] * slopes)[..., space.free]
+        vectors[:, space.free] = draws_of("median", group)
+        intercepts += share * space.to_probit(vectors)
+    return space.from_probit(intercepts + predictor[:, None, None] * slopes)[..., space.free]
 
 
-def _parameter_panels(names: Sequence[str]) -> tuple[Figure, list[Axes]]:
-    return panels(
-        len(names), columns=max(len(names), _COLUMNS) if len(names) <= 5 else _COLUMNS, height=_HEIGHT
-    )
+def _parameter_panels(n_parameters: int) -> tuple[Figure, list[Axes]]:
+    """A figure with a panel for each parameter. A row takes one more than usual, if that saves a second row."""
+    n_columns = n_parameters if n_parameters == _N_COLUMNS + 1 else _N_COLUMNS
+    return panels(n_parameters, n_columns, height=_ROW_HEIGHT)
 
 
 def _draw_intervals(
-    axes: Axes, places: Floats, rows: pd.DataFrame, colour: str, line: str = "", label: str = ""
+    axes: Axes, x: Floats, medians: pd.DataFrame, colour: str, dash: str = "", label: str = ""
 ) -> None:
-    axes.vlines(places, rows["low"], rows["high"], color=colour, linewidth=2, zorder=3)
-    axes.plot(
-        places, rows["median"], f"o{line}", color=colour, markeredgecolor="white", zorder=4, label=label
-    )
+    """Draw rows of `PooledFit.population` as dots with intervals, one at each x. With a `dash`, a line joins them."""
+    axes.vlines(x, medians["low"], medians["high"], color=colour, linewidth=2, zorder=3)
+    axes.plot(x, medians["median"], f"o{dash}", color=colour, markeredgecolor="white", zorder=4, label=label)
 
 
-def _finish(axes: Axes, space: Space, parameter: str, x_label: str, y_label: str) -> None:
-    if space.log[space.free[space.free_names.index(parameter)]]:
+def _finish_panel(axes: Axes, space: Space, parameter: str, x_label: str, y_label: str) -> None:
+    """Label a panel, and make its y axis logarithmic if the parameter is searched on that scale."""
+    index = space.free[space.free_names.index(parameter)]
+    if space.log[index]:
         use_log_scale(axes)
     tidy(axes, x_label, y_label)

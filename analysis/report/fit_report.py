@@ -4,6 +4,7 @@ from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
+from analysis.data.design import Design
 from analysis.pipeline import Results
 from analysis.report.document import PAGE, Document, publish_with_report
 from analysis.report.sections.behaviour import behaviour_section
@@ -19,6 +20,7 @@ from analysis.report.sections.quality import quality_section
 from neig_common.errors import plural
 from neig_common.output_folder import output_folder
 
+# In the order of the page.
 _SECTIONS = (
     effects_section,
     comparison_section,
@@ -36,9 +38,32 @@ _SECTIONS = (
 def write_results(
     results: Results, out: Path, report: bool = True, inputs: Collection[Path] = (), command: str = "fit"
 ) -> Path:
-    """Work the results out and write them, as one whole run. Returns the report's path."""
-    with output_folder(out, command, [*results.table_names, *([PAGE] if report else [])], inputs) as folder:
-        make_report = partial(fit_report, results) if report else None
+    """Work out a fit's results, and write its tables and its report as one whole run.
+
+    Parameters
+    ----------
+    results
+        The analysis. Whatever it has not yet computed is computed here, once the folder has been checked.
+    out
+        The output folder.
+    report
+        Whether to make the report, as well as the tables.
+    inputs
+        The files that the run read, which must not be overwritten.
+    command
+        The name of the command, which the folder records as its writer.
+
+    Returns
+    -------
+    Path
+        Where the report's page is, or would be if there were one.
+    """
+    file_names = list(results.table_names)
+    make_report = None
+    if report:
+        file_names.append(PAGE)
+        make_report = partial(fit_report, results)
+    with output_folder(out, command, file_names, inputs) as folder:
         publish_with_report(
             folder, results.tables(), make_report, results.fitter.workers, results.draw_files()
         )
@@ -46,33 +71,56 @@ def write_results(
 
 
 def fit_report(results: Results) -> Document:
-    data = results.included
-    design = results.dataset.design
-    n = len(data.participants)
-    n_left_out = len(results.dataset.participants) - len(data.participants)
-    who = plural(n, data.noun)
-    setting = (
-        f"the task “{design.task.name}”"
-        if design.task
-        else f"{len(design.sets)} sets"
-        if design.sets[1:]
-        else f"{design.n_options} options"
+    """Build the report on a fit, with the finding at its top and then every section."""
+    return Document(
+        title="Which model fits?",
+        subtitle=_subtitle(results),
+        lead=_lead(results),
+        sections=[build_section(results) for build_section in _SECTIONS],
     )
-    lead = [*results.finding, winner_outcome(results) if results.learning.in_the_group else ""]
+
+
+def _subtitle(results: Results) -> str:
+    """A line on what was fitted: the participants, their trials, the task and the number of models."""
+    data = results.included
+    n_people = len(data.participants)
+    n_models = len(results.candidates)
+    parts = [
+        f"{n_people} {plural(n_people, data.noun)}",
+        f"{len(data.table):,} trials",
+        _describe_task(results.dataset.design),
+        f"{n_models} {plural(n_models, 'model')}",
+    ]
+    if data.is_timed:
+        parts.append("fitted to choices and reaction times")
+    return ", ".join(parts)
+
+
+def _describe_task(design: Design) -> str:
+    """The task in a few words: by its name if it is known, or else by its number of sets or of options."""
+    if design.task:
+        return f"the task “{design.task.name}”"
+    if len(design.sets) > 1:
+        return f"{len(design.sets)} sets"
+    return f"{design.n_options} options"
+
+
+def _lead(results: Results) -> list[str]:
+    """The finding, how the winner fared on the people's curves, and any caveat about whose data these are."""
+    data = results.included
+    sentences = list(results.finding)
+    if results.learning.in_the_group:
+        sentences.append(winner_outcome(results))
     if data.is_simulated:
-        lead.append(
+        sentences.append(
             "These data are simulated: for “people” and “participants” below, read “simulated players”."
         )
     elif data.noun != "participant":
-        lead.append("These are pilot sessions, and no part of the study.")
+        sentences.append("These are pilot sessions, and no part of the study.")
+    n_people = len(results.dataset.participants)
+    n_left_out = n_people - len(data.participants)
     if n_left_out:
-        lead.append(
-            f"{n_left_out} of {n + n_left_out} participants are left out; “Data quality” says who and why."
+        sentences.append(
+            f"{n_left_out} of {n_people} participants are left out; “Data quality” says who and why."
         )
-    models = f"{len(results.candidates)} {plural(len(results.candidates), 'model')}"
-    subtitle = f"{n} {who}, {len(data.table):,} trials, {setting}, {models}"
-    if data.is_timed:
-        subtitle += ", fitted to choices and reaction times"
-    return Document(
-        "Which model fits?", subtitle, list(filter(None, lead)), [build(results) for build in _SECTIONS]
-    )
+    return [sentence for sentence in sentences if sentence]

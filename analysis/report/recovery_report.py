@@ -1,4 +1,4 @@
-"""The report of a recovery study."""
+"""The report of a recovery study: whether simulated players' models and parameters came back."""
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -11,97 +11,121 @@ from analysis.report.sections.comparison import SENSITIVITY_CAPTION
 from analysis.report.style import BLUE, GREY, draw_matrix, new_figure, panels, tidy
 from analysis.studies.recovery import CONFUSED, RECOVERED, Recovery
 
-_CRITERIA: dict[Criterion, tuple[str, str]] = {
-    "evidence": ("Held-out evidence", "most evidence"),
-    "bic": ("BIC", "lowest BIC"),
-}
-
-
-def recovery_finding(recovery: Recovery) -> list[str]:
-    parameters = recovery.parameters
-    hits = recovery.verdicts["players_named"].mean()
-    low, high = wilson_interval(hits * (n := recovery.fits["participant"].nunique()), n)
-    confused, nested = (
-        [
-            f"{true} is taken for {named} ({share:.0%})"
-            for true, named, share, is_nested in recovery.confused
-            if is_nested == kind
-        ]
-        for kind in (False, True)
-    )
-    weak, unsure = (
-        _by_model(parameters.query(rule)) for rule in ("not recovered", f"recovered and low < {RECOVERED}")
-    )
-    sentences = [
-        f"{_CRITERIA[recovery.criterion][0]} names the true model for {hits:.0%} of the simulated players "
-        f"(95% interval {low:.0%} to {high:.0%}).",
-        f"Not told apart in single players: {join(confused)}."
-        if confused
-        else f"No model is taken for an unrelated one in {CONFUSED:.0%} of its players.",
-        (f"Nested, so that one is a special case of the other: {join(nested)}." if nested else ""),
-        f"Poorly recovered (rank correlation below {RECOVERED}): {weak}."
-        if weak
-        else f"Every parameter that varied is recovered with a rank correlation of {RECOVERED} or more.",
-        (f"With so few players, these may lie below {RECOVERED} too: {unsure}." if unsure else ""),
-    ]
-    return list(filter(None, sentences))
+_CRITERION_NAMES: dict[Criterion, str] = {"evidence": "Held-out evidence", "bic": "BIC"}
+_BEST_SCORES: dict[Criterion, str] = {"evidence": "most evidence", "bic": "lowest BIC"}
+_MAX_LINEAR_OVERSHOOT = 10  # times the largest true value; an estimate beyond it calls for a logarithmic axis
 
 
 def recovery_report(recovery: Recovery, subtitle: str) -> Document:
+    """Build the report of a recovery study, with a section on the models and one on their parameters."""
+    return Document(
+        title="Recovery",
+        subtitle=subtitle,
+        lead=[*_model_sentences(recovery), *_parameter_sentences(recovery.parameters)],
+        sections=[_models_section(recovery), _parameters_section(recovery)],
+    )
+
+
+def _model_sentences(recovery: Recovery) -> list[str]:
+    """How often the true model is named, and which models are taken for others."""
+    share_named = recovery.verdicts["players_named"].mean()
+    n_players = recovery.fits["participant"].nunique()
+    low, high = wilson_interval(share_named * n_players, n_players)
+    sentences = [
+        f"{_CRITERION_NAMES[recovery.criterion]} names the true model for {share_named:.0%} of the simulated players "
+        f"(95% interval {low:.0%} to {high:.0%})."
+    ]
+    unrelated = []
+    nested = []
+    for true, named, share, is_nested in recovery.confused:
+        confusion = f"{true} is taken for {named} ({share:.0%})"
+        if is_nested:
+            nested.append(confusion)
+        else:
+            unrelated.append(confusion)
+    if unrelated:
+        sentences.append(f"Not told apart in single players: {join(unrelated)}.")
+    else:
+        sentences.append(f"No model is taken for an unrelated one in {CONFUSED:.0%} of its players.")
+    if nested:
+        sentences.append(f"Nested, so that one is a special case of the other: {join(nested)}.")
+    return sentences
+
+
+def _parameter_sentences(parameters: pd.DataFrame) -> list[str]:
+    """Which rows of `Recovery.parameters` are poorly recovered, and which may be, given their intervals."""
+    poor = _list_by_model(parameters.query("not recovered"))
+    uncertain = _list_by_model(parameters.query(f"recovered and low < {RECOVERED}"))
+    if poor:
+        sentences = [f"Poorly recovered (rank correlation below {RECOVERED}): {poor}."]
+    else:
+        sentences = [
+            f"Every parameter that varied is recovered with a rank correlation of {RECOVERED} or more."
+        ]
+    if uncertain:
+        sentences.append(f"With so few players, these may lie below {RECOVERED} too: {uncertain}.")
+    return sentences
+
+
+def _list_by_model(parameters: pd.DataFrame) -> str:
+    """Name a table's parameters, as in "rl (beta, lapse); nrl (beta)"."""
+    by_model = parameters.groupby("model", sort=False)
+    return "; ".join(f"{model} ({', '.join(rows['parameter'])})" for model, rows in by_model)
+
+
+def _models_section(recovery: Recovery) -> Section:
+    blocks = _confusion_blocks(recovery, recovery.criterion, "confusion")
+    if recovery.criterion != "bic":
+        blocks += _confusion_blocks(recovery, "bic", "confusion_bic")
     caption = (
         "The share of each model's players that it claims, with a 95% interval; and what a report on the "
         "whole cohort would say."
     )
-    models: list[Block] = [
-        *_confusion(recovery, recovery.criterion, "confusion"),
-        *(_confusion(recovery, "bic", "confusion_bic") if recovery.criterion != "bic" else []),
-        Sheet("verdicts", recovery.verdicts, caption),
-        Sheet(
-            "sensitivity", recovery.sensitivity, f"On the players of {recovery.probed}. {SENSITIVITY_CAPTION}"
-        ),
-    ]
+    blocks.append(Sheet("verdicts", recovery.verdicts, caption))
+    caption = f"On the players of {recovery.probed}. {SENSITIVITY_CAPTION}"
+    blocks.append(Sheet("sensitivity", recovery.sensitivity, caption))
+    return Section("Models", blocks)
+
+
+def _parameters_section(recovery: Recovery) -> Section:
     caption = (
         "A parameter that varies little among the players correlates poorly however precise it is, "
         "so read the error too, and the share of estimates on a bound. The interval is the rank correlation's."
     )
-    parameters: list[Block] = [Sheet("parameter_recovery", recovery.parameters, caption)]
+    blocks: list[Block] = [Sheet("parameter_recovery", recovery.parameters, caption)]
     for model, rows in recovery.estimates.groupby("model", sort=False):
-        parameters.append(Chart(f"recovery_{model}", _scatter(rows), f"{model}: estimated against true."))
-    parameters.append(Sheet("estimates", recovery.estimates, "Every true and estimated value.", shown=False))
-    return Document(
-        "Recovery",
-        subtitle,
-        recovery_finding(recovery),
-        [Section("Models", models), Section("Parameters", parameters)],
-    )
+        blocks.append(Chart(f"recovery_{model}", _scatter_figure(rows), f"{model}: estimated against true."))
+    blocks.append(Sheet("estimates", recovery.estimates, "Every true and estimated value.", shown=False))
+    return Section("Parameters", blocks)
 
 
-def _by_model(parameters: pd.DataFrame) -> str:
-    return "; ".join(
-        f"{model} ({', '.join(rows['parameter'])})" for model, rows in parameters.groupby("model", sort=False)
-    )
-
-
-def _confusion(recovery: Recovery, criterion: Criterion, name: str) -> list[Block]:
+def _confusion_blocks(recovery: Recovery, criterion: Criterion, name: str) -> list[Block]:
+    """The confusion matrix under one criterion, as a figure and as a table, whose files both take this `name`."""
     shares = recovery.confusion(criterion)
-    best = _CRITERIA[criterion][1]
-    figure = new_figure(3 + 0.45 * shares.shape[1], 1.8 + 0.35 * len(shares))
-    draw_matrix(axes := figure.subplots(), shares, "Blues", 0, 1)
-    axes.set(xlabel=best[0].upper() + best[1:], ylabel="True model")
+    best_score = _BEST_SCORES[criterion]
+    n_true_models, n_fitted_models = shares.shape
+    figure = new_figure(3 + 0.45 * n_fitted_models, 1.8 + 0.35 * n_true_models)
+    axes = figure.subplots()
+    draw_matrix(axes, shares, "Blues", low=0, high=1)
+    axes.set(xlabel=best_score[0].upper() + best_score[1:], ylabel="True model")
     return [
-        Chart(name, figure, f"The share of each model's players for whom each model has the {best}."),
+        Chart(name, figure, f"The share of each model's players for whom each model has the {best_score}."),
         Sheet(name, shares.rename_axis("true_model").reset_index(), "The same numbers.", shown=False),
     ]
 
 
-def _scatter(estimates: pd.DataFrame) -> Figure:
-    groups = estimates.groupby("parameter", sort=False)
-    figure, all_axes = panels(len(groups), columns=5, height=2.1)
-    for axes, (name, rows) in zip(all_axes, groups, strict=True):
-        ends = [rows["true"].min(), rows["true"].max()]
+def _scatter_figure(estimates: pd.DataFrame) -> Figure:
+    """Draw one model's estimates against the true values, with a panel for each parameter and a line of equality."""
+    by_parameter = estimates.groupby("parameter", sort=False)
+    figure, all_axes = panels(len(by_parameter), columns=5, height=2.1)
+    for axes, (name, rows) in zip(all_axes, by_parameter, strict=True):
+        true = rows["true"]
+        estimated = rows["estimated"]
+        ends = [true.min(), true.max()]
         axes.plot(ends, ends, color=GREY, linewidth=0.8)
-        axes.scatter(rows["true"], rows["estimated"], s=12, color=BLUE)
-        if rows["estimated"].max() > 10 * ends[1] > 0 < rows["estimated"].min():
+        axes.scatter(true, estimated, s=12, color=BLUE)
+        suits_log_scale = true.max() > 0 and estimated.min() > 0
+        if suits_log_scale and estimated.max() > _MAX_LINEAR_OVERSHOOT * true.max():
             axes.set_yscale("log")
         tidy(axes, "true", "estimated" if axes is all_axes[0] else "", name)
     return figure

@@ -7,13 +7,15 @@ from matplotlib.figure import Figure
 
 from analysis.behaviour.curves import PEOPLE
 from analysis.behaviour.effects import behavioural_effects, curves_by_prime
+from analysis.data.dataset import Dataset
 from analysis.data.imputation import names_the_best
 from analysis.pipeline import Results
-from analysis.report.curve_plots import available, draw_lines, line_of, overlay, thin_caption
+from analysis.report.curve_plots import available_curves, draw_lines, line_of, overlay, thin_caption
 from analysis.report.document import Block, Chart, Section, Sheet
 from analysis.report.style import panels
 
-_BREAKDOWNS = {
+# By the title of each panel, the curves in it.
+_ADAPTATION_BREAKDOWNS = {
     "By half of the session": ("adaptation, first half", "adaptation, second half"),
     "By type of reversal": ("adaptation, type 1", "adaptation, type 2", "adaptation, type 3"),
     "By episode": ("episode",),
@@ -21,54 +23,74 @@ _BREAKDOWNS = {
 
 
 def behaviour_section(results: Results) -> Section:
+    """Build the section on the people's accuracy, and on the effects of practice, types of reversal and primes."""
     curves = results.curves[results.curves["source"] == PEOPLE]
     chance = results.curve_maker.chance
     if curves.empty:
         return Section("Behaviour", [])
     blocks: list[Block] = []
-    if available(curves, ["adaptation"]):
-        caption = "The people's accuracy, broken down."
-        if available(curves, ["adaptation, type 1"]):
-            caption += (
-                " After type 1 the best option has become the worst; after type 2, the middle one; "
-                "after type 3, it stays."
-            )
-        drawn = curves[curves["curve"].isin([name for names in _BREAKDOWNS.values() for name in names])]
-        blocks.append(Chart("accuracy", _breakdowns(curves, chance), caption + thin_caption(drawn)))
-    elif available(curves, ["learning"]):
-        text = "No reversal is marked in these data, so learning curves stand in for adaptation curves."
-        if not names_the_best(results.included):
-            text += (
-                " The best option is not named, so it is the one on offer that paid most over the whole game."
-            )
-        blocks.append(text)
-        if by_set := [name for name in curves["curve"].unique() if name.startswith("learning, set ")]:
-            figure = _breakdowns(curves, None, {"By set": by_set})
-            caption = "The people's learning, by set." + thin_caption(curves[curves["curve"].isin(by_set)])
-            blocks.append(Chart("accuracy", figure, caption))
+    if available_curves(curves, ["adaptation"]):
+        blocks.append(_adaptation_chart(curves, chance))
+    elif available_curves(curves, ["learning"]):
+        blocks += _learning_blocks(curves, results.included)
     else:
         blocks.append(
             "These data say neither which option was the best (column best) nor what each would have paid, "
             "so there is no adaptation or learning curve."
         )
-    if len(primed := curves_by_prime(results.included)):
+
+    primed = curves_by_prime(results.included)
+    if len(primed):
         figure = overlay(primed, list(primed["source"].unique()), chance)
         blocks.append(Chart("primes", figure, "The main trials, by the prime that came before them."))
+
     effects = behavioural_effects(curves, primed).dropna(axis=1, how="all")
-    caption = "Paired t-tests across participants; d is the standardised effect."
     if len(results.included.participants) == 1:
         caption = "One participant allows no test."
+    else:
+        caption = "Paired t-tests across participants; d is the standardised effect."
     blocks.append(Sheet("effects", effects, caption))
     return Section("Behaviour", blocks)
 
 
-def _breakdowns(
-    curves: pd.DataFrame, chance: float | None, kinds: Mapping[str, Sequence[str]] = _BREAKDOWNS
+def _adaptation_chart(curves: pd.DataFrame, chance: float | None) -> Chart:
+    """The people's accuracy in a task with reversals, broken down in each way that their curves allow."""
+    caption = "The people's accuracy, broken down."
+    if available_curves(curves, ["adaptation, type 1"]):
+        caption += (
+            " After type 1 the best option has become the worst; after type 2, the middle one; "
+            "after type 3, it stays."
+        )
+    drawn = [name for names in _ADAPTATION_BREAKDOWNS.values() for name in names]
+    caption += thin_caption(curves[curves["curve"].isin(drawn)])
+    return Chart("accuracy", _breakdown_figure(curves, chance, _ADAPTATION_BREAKDOWNS), caption)
+
+
+def _learning_blocks(curves: pd.DataFrame, dataset: Dataset) -> list[Block]:
+    """For a task without reversals: why it has learning curves, and a figure of them by set if there are any."""
+    text = "No reversal is marked in these data, so learning curves stand in for adaptation curves."
+    if not names_the_best(dataset):
+        text += " The best option is not named, so it is the one on offer that paid most over the whole game."
+    blocks: list[Block] = [text]
+    by_set = [name for name in curves["curve"].unique() if name.startswith("learning, set ")]
+    if by_set:
+        figure = _breakdown_figure(curves, chance=None, breakdowns={"By set": by_set})
+        caption = "The people's learning, by set." + thin_caption(curves[curves["curve"].isin(by_set)])
+        blocks.append(Chart("accuracy", figure, caption))
+    return blocks
+
+
+def _breakdown_figure(
+    curves: pd.DataFrame, chance: float | None, breakdowns: Mapping[str, Sequence[str]]
 ) -> Figure:
-    present = {title: found for title, names in kinds.items() if (found := available(curves, names))}
-    figure, all_axes = panels(len(present), columns=max(2, len(present)), height=2.4)
-    for axes, (title, names) in zip(all_axes, present.items(), strict=True):
-        lines = [line_of(curves, PEOPLE, name, name.split(", ", 1)[-1]) for name in names]
+    """Draw the people's curves. `breakdowns` names those of each panel by its title; a panel with none is skipped."""
+    shown = {}
+    for title, names in breakdowns.items():
+        if present := available_curves(curves, names):
+            shown[title] = present
+    figure, all_axes = panels(len(shown), columns=max(2, len(shown)), height=2.4)
+    for axes, (title, names) in zip(all_axes, shown.items(), strict=True):
+        lines = [line_of(curves, PEOPLE, name, label=name.split(", ", 1)[-1]) for name in names]
         draw_lines(axes, names[0], lines, chance, title)
         if len(lines) > 1:
             axes.legend(frameon=False, loc="lower right")

@@ -8,18 +8,19 @@ from analysis.report.document import Section, Sheet
 
 
 def prediction_section(results: Results) -> Section:
+    """Build the section that ranks the models on held-out trials. It is empty if none were held out."""
     if results.holdout.empty:
         return Section("Prediction", [])
     gains = results.holdout.pivot(index="participant", columns="model", values="gain_per_trial")
-    gains = gains[gains.mean().sort_values(ascending=False).index]
-    tests = pd.DataFrame(mean_test(gains.iloc[:, 0] - gains[model]) for model in gains)
+    best_first = gains.mean().sort_values(ascending=False).index
+    gains = gains[best_first]
+    best_gains = gains.iloc[:, 0]
+    tests = pd.DataFrame(mean_test(best_gains - gains[model]) for model in best_first)
     table = pd.DataFrame(
         {
             "model": gains.columns,
             "mean_gain": gains.mean().to_numpy(),
             "median_gain": gains.median().to_numpy(),
-        }
-        | {
             "behind_the_best": tests["mean"],
             "low": tests["low"],
             "high": tests["high"],
