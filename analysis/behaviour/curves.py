@@ -126,7 +126,7 @@ class Curves:
         self._find_conditions(dataset)
 
     @cached_property
-    def whole(self) -> Dataset | None:
+    def whole_schedules(self) -> Dataset | None:
         """New whole schedules of the task, on which models can meet its criterion by their own choices.
 
         It is None if the trials followed no criterion, or if such schedules cannot be drawn.
@@ -142,15 +142,15 @@ class Curves:
     def playable(self) -> Mapping[str, Trials]:
         """The trials that models play, by participant.
 
-        They are the `whole` schedules if there are any, and otherwise the `cohort` with its unknown rewards imputed.
+        They are the `whole_schedules` if there are any, and otherwise the `cohort` with its unknown rewards imputed.
         """
-        return (self.whole or with_every_reward(self._dataset, self._seed)).trials
+        return (self.whole_schedules or with_every_reward(self._dataset, self._seed)).trials
 
     @cached_property
     def can_replay(self) -> bool:
         """Whether the `playable` trials are sound enough to test a model on. If not, it predicts one step ahead."""
         if follows_criterion(self._dataset):
-            return self.whole is not None
+            return self.whole_schedules is not None
         return not self.is_imputed or can_be_imputed(self._dataset)
 
     @property
@@ -163,7 +163,7 @@ class Curves:
 
         A `cohort` of simulated players may stand in for them, with other answers to the `playable` trials.
         """
-        if cohort and self.whole:
+        if cohort and self.whole_schedules:
             return self._of_criterion_plays(PEOPLE, {name: [trials] for name, trials in cohort.items()})
         points = {}
         for name, trials in (cohort or self.cohort).items():
@@ -199,7 +199,7 @@ class Curves:
             Simulated players who stand in for the participants, as in `of_people`.
         """
         learner = candidate.learner
-        if self.whole:
+        if self.whole_schedules:
             plays = {
                 name: self._play_whole_schedules(learner, name, vector, replays, seed)
                 for name, vector in vectors.items()
@@ -239,9 +239,9 @@ class Curves:
 
         Each such play has trials of its own, so a participant's plays are pooled as if they were their sessions.
         """
-        assert self.whole
+        assert self.whole_schedules
         named_plays = [(name, trials) for name in plays for trials in plays[name]]
-        played = as_played(self.whole, named_plays)
+        played = as_played(self.whole_schedules, named_plays)
         play_numbers = np.repeat(np.arange(len(named_plays)), [len(trials) for _, trials in named_plays])
         sessions = group_numbers(played.table.assign(play=play_numbers), ["play", "session"])
         played = replace(played, table=played.table.assign(session=sessions))

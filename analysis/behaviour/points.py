@@ -78,7 +78,9 @@ def time_quantiles(times: Floats, shares: Floats) -> tuple[Floats, float]:
     ordered = np.sort(times[counts > 0], axis=1)  # infinity and NaN go last
 
     def log_times_at(ranks: Floats) -> Floats:
-        return np.log(np.maximum(np.take_along_axis(ordered, ranks.astype(int), axis=1), _MIN_TIME))
+        times_at_ranks = np.take_along_axis(ordered, ranks.astype(int), axis=1)
+        log_times: Floats = np.log(np.maximum(times_at_ranks, _MIN_TIME))
+        return log_times
 
     # A quantile's rank, with shape (play, share), may fall between two times. It is then interpolated.
     ranks = (counts[counts > 0, None] - 1) * shares

@@ -17,10 +17,7 @@ from neig_common.output_folder import OutputFolder
 from neig_common.table_writer import csv_text
 
 PAGE = "report.html"
-_FIGURE_SETTINGS = {
-    "svg.hashsalt": "neig",  # or else the ids in an SVG are random
-    "pdf.fonttype": 42,  # TrueType, since journals refuse the default Type 3
-}
+_TRUETYPE = 42  # Matplotlib's code for the fonts that journals accept in a PDF
 
 
 @dataclass(frozen=True)
@@ -218,6 +215,7 @@ def _render_chart(chart: Chart) -> tuple[bytes, bytes]:
 def _render_figure(figure: Figure, file_format: str, date_key: str) -> bytes:
     """A figure's file, with the same bytes each time. `date_key` names the date in that format's metadata."""
     file = io.BytesIO()
-    with matplotlib.rc_context(_FIGURE_SETTINGS):
+    # Without a fixed salt, the ids in an SVG are random.
+    with matplotlib.rc_context({"svg.hashsalt": "neig", "pdf.fonttype": _TRUETYPE}):
         figure.savefig(file, format=file_format, metadata={date_key: None})
     return file.getvalue()

@@ -89,7 +89,7 @@ def _method_text(results: Results) -> str:
 def _replay_text(results: Results) -> str:
     """What the models played, and how many times."""
     how_often = "once" if results.plan.replays == 1 else f"{results.plan.replays} times"
-    if results.curve_maker.whole:
+    if results.curve_maker.whole_schedules:
         return (
             f"Each fitted model played a new schedule of the task {how_often}. It met the criterion by its own "
             "choices, so its episodes were not the participant's."
