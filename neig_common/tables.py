@@ -13,39 +13,68 @@ from neig_common.arrays import Ints
 from neig_common.errors import NeigError
 
 DASHES = frozenset({"-", "--", "–", "—"})
+# Every spelling of an empty cell, in lower case.
 EMPTY = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null", "<na>", "[]"}) | DASHES
-_FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-_LONG = 50_000  # rows
+_FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")  # the apostrophe that keeps a spreadsheet from running a cell
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # such as 1,250, which has two readings
+_LONG_COLUMN_ROWS = 50_000  # beyond this, `factorize` looks for stretches of equal cells
+_SAMPLED_CELLS = 20  # at the top of a column, which show whether it holds words
+_WHOLE_NUMBER_LIMIT = 1e15  # a float holds every whole number below this exactly
+_MAX_QUOTED_LENGTH = 40  # characters of a cell, in a message
 _TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 
 
 @dataclass(frozen=True)
 class Table:
-    """Cells under lower-case column names, indexed by their row. Those of a file are all text."""
+    """A table's cells, with methods that read a column as text or numbers, and that refuse a cell by its row.
+
+    Unless a method says otherwise, a column that the table lacks reads as empty throughout.
+
+    Attributes
+    ----------
+    origin
+        What messages call the table, such as its file's path.
+    cells
+        The cells, under the names that `column_name` gives. The index holds each row's number, from 1, which in a file
+        counts the header too. A file's cells are all text.
+    headings
+        Each column's heading as it was written, by its name in `cells`.
+    comma_is_decimal
+        Whether a comma is expected to mark decimals, as in a file with semicolons between its cells.
+    blank_rows
+        The numbers of the rows of empty cells that lay among the others, and were left out.
+    notes
+        Sentences for the user on what reading left out or assumed.
+    """
 
     origin: str
     cells: pd.DataFrame
-    headings: Mapping[str, str] = field(default_factory=dict)  # each column's name as it was written
+    headings: Mapping[str, str] = field(default_factory=dict)
     comma_is_decimal: bool = False
-    blank_rows: tuple[int, ...] = ()  # of empty cells, among the others
+    blank_rows: tuple[int, ...] = ()
     notes: tuple[str, ...] = ()
 
     def __contains__(self, column: str) -> bool:
         return column in self.cells.columns
 
     def rows(self, keep: pd.Series) -> Self:
+        """The table with only the rows where `keep` is true. They keep their numbers."""
         return self if keep.all() else replace(self, cells=self.cells[keep])
 
     def with_note(self, note: str) -> Self:
+        """The table with one more sentence in its `notes`."""
         return replace(self, notes=(*self.notes, note))
 
     def require(self, columns: Iterable[str]) -> None:
+        """Raise NeigError unless the table has all of these columns."""
         if missing := [column for column in columns if column not in self]:
             raise NeigError(f"{self.origin} has no column '{missing[0]}'.")
 
     def text(self, column: str, convert: Callable[[str], str] = str) -> pd.Series:
-        """A column as written; empty throughout if there is no such column."""
+        """A column as it was written, less any surrounding spaces and any apostrophe that guards a formula.
+
+        `convert` is then applied to each distinct cell, the empty one included.
+        """
         if column not in self:
             return filled(convert(""), self.cells.index)
         return map_distinct(
@@ -53,15 +82,19 @@ class Table:
         )
 
     def words(self, column: str, convert: Callable[[str], str] = str) -> pd.Series:
-        """A column in lower case, with every spelling of "nothing" empty."""
+        """A column in lower case, with every spelling of "nothing" empty. `convert` is applied to the other cells."""
         return self.text(column, lambda text: "" if text.lower() in EMPTY else convert(text.lower()))
 
     def numbers(self, column: str) -> pd.Series:
-        """NaN where a cell is empty. True and False are 1 and 0."""
+        """A column as floats: NaN where a cell is empty, and 1 and 0 for True and False.
+
+        Decimal commas are read. Raises NeigError at a cell that is no finite number, or if a comma or a point could
+        mark either decimals or thousands.
+        """
         cells = self._column(column)
         if (numbers := self._plain_numbers(cells)) is None:
             words = self.words(column)
-            mark = "." if self.comma_is_decimal else ","
+            mark = "." if self.comma_is_decimal else ","  # the one that is not expected
             marked = [word for word in words.unique() if mark in word]
             if marked and all(_THOUSANDS.fullmatch(word.replace("−", "-")) for word in marked):
                 cause = f"is unclear: its '{mark}' could mark decimals or thousands"
@@ -71,14 +104,17 @@ class Table:
         return numbers
 
     def whole_numbers(self, column: str) -> pd.Series:
+        """A column as integers. Raises NeigError at any other cell, even an empty one."""
         numbers = self.numbers(column)
-        self.refuse_any(
-            ~((numbers.round() == numbers) & (numbers.abs() < 1e15)), column, "must be a whole number"
-        )
+        is_whole = (numbers.round() == numbers) & (numbers.abs() < _WHOLE_NUMBER_LIMIT)
+        self.refuse_any(~is_whole, column, "must be a whole number")
         return numbers.astype(np.int64)
 
     def typed(self, column: str) -> pd.Series:
-        """A column of unknown meaning: numbers if nothing is lost by that, or else text."""
+        """A column of unknown meaning, as numbers if nothing is lost by that, or else as text.
+
+        A column of a table in memory that does not hold text keeps its type.
+        """
         cells = self._column(column)
         if not isinstance(cells.dtype, pd.StringDtype):
             return cells
@@ -94,14 +130,20 @@ class Table:
         return self.text(column)
 
     def refuse_any(self, wrong: pd.Series, column: str, cause: str) -> None:
+        """Raise NeigError at the first row that is `wrong`, if there is one.
+
+        The message names the row and the column, quotes the cell, and ends with `cause`, such as "is not a number".
+        """
         if wrong.any():
             row = wrong.idxmax()
-            self.refuse(row, f"{column} {self.text(column)[row][:40]!r} {cause}")
+            self.refuse(row, f"{column} {self.text(column)[row][:_MAX_QUOTED_LENGTH]!r} {cause}")
 
     def refuse(self, row: int, cause: str) -> NoReturn:
+        """Raise NeigError, naming the table and this row. `cause` has no full stop."""
         raise NeigError(f"{self.origin}, row {row}: {cause}.")
 
     def _column(self, column: str) -> pd.Series:
+        """A column's raw cells, or NaN throughout if there is none. A name that two columns share is refused."""
         if column not in self:
             return pd.Series(np.nan, index=self.cells.index)
         cells = self.cells[column]
@@ -110,7 +152,7 @@ class Table:
         return cells
 
     def _plain_numbers(self, cells: pd.Series) -> pd.Series | None:
-        """At the library's speed, where every cell is a number as a program writes it."""
+        """The cells as floats by the fast route, or None unless all are empty or numbers as a program writes them."""
         if pd.api.types.is_numeric_dtype(cells):
             return cells.astype(float)
         if self.comma_is_decimal or not isinstance(cells.dtype, pd.StringDtype):
@@ -124,19 +166,20 @@ class Table:
 
 
 def as_table(frame: pd.DataFrame, origin: str) -> Table:
-    """A table in memory, to be checked as a file is. Its columns keep their types, and rows count from 1."""
+    """Wrap a pandas table, to be checked as a file is. Its columns keep their types, and its rows count from 1."""
     cells = pd.DataFrame(frame)  # without the attrs, which pandas would copy at every step
     cells.index = pd.RangeIndex(1, len(frame) + 1)
-    cells.columns = [column_name(str(n)) for n in frame.columns]
+    cells.columns = [column_name(str(heading)) for heading in frame.columns]
     return Table(origin, cells, dict(zip(cells.columns, map(str, frame.columns), strict=True)))
 
 
 def filled(text: str, index: pd.Index) -> pd.Series:
+    """A column that has the same text on every row of `index`."""
     return pd.Series(pd.array(pa.repeat(pa.scalar(text, pa.large_string()), len(index)), "str"), index)
 
 
 def map_distinct(column: pd.Series, function: Callable[[Any], object], dtype: type = str) -> pd.Series:
-    """`function` of each cell, called once for each distinct value."""
+    """Apply `function` to each cell of a column, calling it only once for each distinct value."""
     codes, distinct = factorize(column)
     values = [function(value) for value in distinct]
     if dtype is str and column.dtype == "str" and values == distinct:
@@ -146,9 +189,17 @@ def map_distinct(column: pd.Series, function: Callable[[Any], object], dtype: ty
 
 
 def factorize(column: pd.Series) -> tuple[Ints, list[Any]]:
-    """Each cell's place among the distinct values, which are in the order of their first rows; and those values."""
+    """Number a column's distinct values from 0, in the order of their first rows. A missing value counts as one.
+
+    Returns
+    -------
+    codes
+        The number of each row's value.
+    distinct
+        The values, in the order of their numbers.
+    """
     cells = column.array
-    if len(cells) > _LONG and column.dtype == "str" and cells[0] == cells[1] == cells[2] == cells[20]:
+    if len(cells) > _LONG_COLUMN_ROWS and column.dtype == "str" and cells[0] == cells[1] == cells[2] == cells[20]:
         # It seems to come in long stretches, as IDs do. To find their ends is faster than to hash every cell.
         starts = np.flatnonzero(np.concatenate([[True], cells[1:] != cells[:-1]]))
         codes, distinct = cells.take(starts).factorize(use_na_sentinel=False)
@@ -158,30 +209,31 @@ def factorize(column: pd.Series) -> tuple[Ints, list[Any]]:
 
 
 def column_name(heading: str) -> str:
+    """The name by which a heading is looked up: in lower case, with underscores for spaces."""
     return "_".join(heading.lower().split())
 
 
 def format_cell(value: object) -> str:
+    """A value as the text of a cell: empty if it is missing, and a float in full, but with no final ".0"."""
     if isinstance(value, str):
         return value
     if isinstance(value, float):
-        return "" if value != value else repr(float(value)).removesuffix(".0")
+        is_nan = value != value
+        return "" if is_nan else repr(float(value)).removesuffix(".0")
     return "" if pd.isna(value) is True else str(value)
 
 
 def _begins_with_words(cells: pd.Series) -> bool:
     """Whether one of the first cells is plainly no number, and no spelling of "nothing"."""
-    words = {cell.lower() for cell in cells.array[:20].tolist() if isinstance(cell, str)}
+    words = {cell.lower() for cell in cells.array[:_SAMPLED_CELLS].tolist() if isinstance(cell, str)}
     return any(word.isalpha() for word in words - EMPTY)
 
 
 def _to_float(word: str) -> float:
-    """Infinity stands for what is no number."""
+    """The number that a lower-case word spells: NaN if it is empty, and infinity if it is no number."""
+    if word in _TRUTH_VALUES:
+        return _TRUTH_VALUES[word]
     try:
-        return (
-            _TRUTH_VALUES[word]
-            if word in _TRUTH_VALUES
-            else float(word.replace("−", "-").replace(",", ".") or "nan")
-        )
+        return float(word.replace("−", "-").replace(",", ".") or "nan")
     except ValueError:
         return np.inf

@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.data.dataset import Dataset
 from schedules.files.log_format import TIME_COLUMNS
 
+# A month's name in English or French, whole or cut short.
 _MONTH = (
     r"(?<![a-z])(jan(uary|v|vier)?|feb(ruary)?|f[eé]v(r|rier)?|mar(ch|s)?|apr(il)?|avr(il)?|ma[iy]|june?|juin|july?"
     r"|juil(let)?|aug(ust)?|ao[uû]t|sep(t|tember|tembre)?|oct(ober|obre)?|nov(ember|embre)?|d[eé]c(ember|embre)?)"
@@ -23,10 +24,10 @@ _SURELY_A_DATE = re.compile(
 # Numbering sessions loses nothing that a fit needs, so the least sign of a date is enough.
 _PERHAPS_A_DATE = re.compile(rf"\d{{4}}|\d[-/._:h ]\d|{_MONTH}", re.IGNORECASE)
 _NAMED_COLUMNS = ("participant", "group", "task", "phase", "condition", "block", "set")
-_LATEST_FIRST_ONSET = (
-    3600  # seconds; a session's own clock or a scanner's starts within an hour of its trials
-)
+# In seconds. A session's own clock or a scanner's starts within an hour of its trials.
+_LATEST_FIRST_ONSET = 3600
 _EARLIEST_UNIX_TIME = 1e8  # in 1973
+_TIME_DECIMALS = 5
 
 
 def without_dates(dataset: Dataset) -> Dataset:
@@ -49,11 +50,12 @@ def without_dates(dataset: Dataset) -> Dataset:
 
 
 def _numbers_for(names: pd.Series) -> dict[str, str]:
-    """From 1, in the order of their first rows."""
+    """A number for each name but the empty one, as text, from 1 in the order of their first rows."""
     return {name: str(number) for number, name in enumerate(names[names != ""].unique(), 1)}
 
 
 def _on_the_sessions_clocks(table: pd.DataFrame, time_columns: list[str]) -> pd.DataFrame:
+    """The table with each session whose onsets look like clock times counted from its earliest onset instead."""
     sessions = [table["participant"], table["session"]]
     onsets = table["onset"]
     # Among Unix times, a 0 or a −1 is a code for a lost onset, and must not pass for the session's start.
@@ -63,5 +65,5 @@ def _on_the_sessions_clocks(table: pd.DataFrame, time_columns: list[str]) -> pd.
     is_clock_time = first_onset > _LATEST_FIRST_ONSET
     table = table.assign(onset=onsets)
     for column in time_columns:
-        table[column] = table[column].mask(is_clock_time, (table[column] - first_onset).round(5))
+        table[column] = table[column].mask(is_clock_time, (table[column] - first_onset).round(_TIME_DECIMALS))
     return table

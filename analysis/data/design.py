@@ -16,18 +16,27 @@ Grouped = tuple[tuple[str, tuple[str, ...]], ...]  # a hashable mapping from a n
 
 
 class Bias(NamedTuple):
-    """Something about each option, besides its value, that may draw a choice."""
+    """Something about each option, besides its value, that may draw a choice.
 
-    name: str  # such as stake, side or option:a
-    divisor: float = 1.0  # of its columns, which brings them within ±1
+    Attributes
+    ----------
+    name
+        Such as "stake", "side" or "option:a".
+    divisor
+        The number by which its columns are divided, to bring them within ±1.
+    """
+
+    name: str
+    divisor: float = 1.0
 
     @property
     def label(self) -> str:
-        """What follows bias_ in its parameter's name."""
+        """The name as it follows bias_ in its parameter's, with an underscore for all but a to z and digits."""
         return re.sub(r"[^a-z0-9]", "_", self.name)
 
     @property
     def parameter(self) -> str:
+        """The name of the parameter that weighs this bias, such as bias_stake."""
         return f"bias_{self.label}"
 
 
@@ -56,13 +65,13 @@ class Design:
     transfer_sizes
         The numbers of options on transfer trials, rising; empty if there are none.
     largest_offer
-        The most options on offer at once; by default, those of the largest game.
+        The most options on offer at once; None stands for the size of the largest game.
     biases
-        Those that the built-in responses add to each option's utility.
+        The biases that the built-in responses add to each option's utility.
     stated_deadline
-        Seconds, in place of the task's.
+        A deadline in seconds, which takes the place of the task's.
     deadlines_differ
-        Whether the sessions' own tasks had different ones.
+        Whether the sessions' tasks had different deadlines.
     """
 
     options: tuple[str, ...]
@@ -93,39 +102,47 @@ class Design:
 
     @property
     def n_options(self) -> int:
-        """In the smallest game."""
+        """The number of options in the smallest game, transfer trials aside."""
         return min(self.sizes, default=len(self.options))
 
     @property
     def max_options(self) -> int:
+        """The number of options in the largest game, transfer trials aside."""
         return max(self.sizes, default=len(self.options))
 
     @property
     def width(self) -> int:
-        """Of arrays by option."""
+        """The length of the option axis of arrays: the most options in any game or transfer trial."""
         return max([self.max_options, *self.transfer_sizes])
 
     @property
     def most_offered(self) -> int:
+        """The most options that are on offer on any one trial."""
         return self.largest_offer or self.width
 
     @property
     def by_size(self) -> list[Self]:
-        """The design as each size of game sees it."""
+        """A copy of the design for each size of game, with that size alone in `sizes`."""
         return [replace(self, sizes=(size,)) for size in self.sizes] or [self]
 
     @property
     def distributions(self) -> Floats:
-        """The task's main distributions, best first; no rows unless one set of them holds throughout."""
-        known = self.task.known_distributions if self.task else None
-        return np.empty((0, len(self.rewards.grid))) if known is None else known
+        """The probability of each reward under the task's main distributions, with shape (rank, grid point).
+
+        The best comes first. There are no rows unless the task is known, and the same ones hold on every main trial.
+        """
+        probabilities = self.task.known_distributions if self.task else None
+        return np.empty((0, len(self.rewards.grid))) if probabilities is None else probabilities
 
     def __hash__(self) -> int:
         return hash((self.options, self.rewards, self.sizes, self.levels))  # a task holds dicts
 
 
 class StoredDesign(BaseModel):
-    """What is kept with trials that leave neig, so that they come back without options."""
+    """The part of a design that is saved with trials that leave neig, so that they can be read back with no hints.
+
+    Its fields are those of `Design`. The others are worked out again when the trials are read.
+    """
 
     options: tuple[str, ...]
     rewards: RewardScale
@@ -136,7 +153,9 @@ class StoredDesign(BaseModel):
 
     @classmethod
     def of(cls, design: Design) -> Self:
+        """Take from a design the fields that are stored."""
         return cls(**{name: getattr(design, name) for name in cls.model_fields})
 
     def design(self) -> Design:
+        """A `Design` with these fields, and with defaults for the rest."""
         return Design(**dict(self))

@@ -25,14 +25,18 @@ MEASURED = frozenset(between("side", "gap_end")) - {"reward", "rt"}
 
 
 def blank_dataset(schedules: pd.DataFrame, task: Task) -> Dataset:
-    """From whole schedules with their participant and session. For now, every trial has its first option chosen."""
+    """A data set of a task's whole schedules, for models to play.
+
+    `schedules` has a row per trial, with its participant and session. Until a model plays it, each trial has the first
+    option on offer as its choice, and no reward or time.
+    """
     table = schedules.reset_index(drop=True).assign(source="simulated", choice="", reward=np.nan, rt=np.nan)
     roles = frozenset(table.columns)
     options, sets = find_options(table, roles, task.symbols, task)
     design = Design(options, task.rewards, task, sets)
     games = Games(table, roles, design)
     first_offers = zip(games.of_trial.tolist(), games.offered().argmax(axis=1).tolist(), strict=True)
-    table["choice"] = [games.options[game][k] for game, k in first_offers]
+    table["choice"] = [games.options[game][position] for game, position in first_offers]
     stages = {}
     if "criterion" in roles:
         stages = {name: _stages(task, rows) for name, rows in table.groupby("participant", sort=False)}
@@ -67,23 +71,32 @@ def on_whole_schedules(dataset: Dataset, seed: int) -> Dataset:
         )
     blank = blank_dataset(pd.concat(schedules), task)
 
-    kept = [name for name in is_constant.index[is_constant] if name not in {*blank.table, *MEASURED}]
-    table = blank.table.join(by_session[kept].first(), on=["participant", "session"])
-    roles = blank.roles | (dataset.roles & set(kept))
+    session_columns = [name for name in is_constant.index[is_constant] if name not in {*blank.table, *MEASURED}]
+    table = blank.table.join(by_session[session_columns].first(), on=["participant", "session"])
+    roles = blank.roles | (dataset.roles & set(session_columns))
     whole = replace(dataset, table=table, roles=roles, stages=blank.stages, notes=(), unfinished=frozenset())
     whole.trials  # noqa: B018  (which refuses a column that the models read, and that only played trials have)
     return whole
 
 
 def as_played(blank: Dataset, plays: Sequence[tuple[str, Trials]]) -> Dataset:
-    """The trials of each play, with its answers. Each comes with the participant of `blank` whose trials it took."""
+    """The data set that some plays leave, with their choices, rewards and times in place of those of `blank`.
+
+    Parameters
+    ----------
+    blank
+        The trials that were there to be played.
+    plays
+        For each play, the participant of `blank` whose trials it took, and the trials as it played them. Its rows keep
+        that participant's ID.
+    """
     rows = []
-    for seat, trials in plays:
+    for participant, trials in plays:
         positions = np.arange(len(trials)) if trials.played is None else trials.played
-        rows.append(blank.rows[seat].start + positions)
+        rows.append(blank.rows[participant].start + positions)
     table = blank.table.iloc[np.concatenate(rows)].drop(columns=list(MEASURED & blank.roles))
 
-    times = np.concatenate([np.full(len(t), np.nan) if t.times is None else t.times for _, t in plays])
+    times = np.concatenate([np.full(len(trials), np.nan) if trials.times is None else trials.times for _, trials in plays])
     columns = {
         "choice": [name for _, trials in plays for name in trials.names(trials.choices)],
         "reward": np.concatenate([trials.rewards for _, trials in plays]),
@@ -93,14 +106,15 @@ def as_played(blank: Dataset, plays: Sequence[tuple[str, Trials]]) -> Dataset:
     if blank.design.task and blank.design.task.stakes:
         table["earned"] = table["reward"] * _stakes_chosen(table, blank.design.options)
     if blank.stages:
-        courses = [_course(blank.trials[seat], trials) for seat, trials in plays]
-        table["met"], table["skipped"] = map(np.concatenate, zip(*courses, strict=True))
-    added = {"earned", "met", "skipped"} & set(table.columns) - (set(blank.table.columns) - blank.roles)
+        criterion_columns = [_criterion_columns(blank.trials[participant], trials) for participant, trials in plays]
+        table["met"], table["skipped"] = map(np.concatenate, zip(*criterion_columns, strict=True))
+    user_columns = set(blank.table.columns) - blank.roles
+    added = {"earned", "met", "skipped"} & (set(table.columns) - user_columns)
     return replace(blank, table=table, roles=(blank.roles - MEASURED) | added, stages={})
 
 
 def _stages(task: Task, rows: pd.DataFrame) -> tuple[Stage, ...]:
-    """Over all of one participant's sessions."""
+    """The stages of all of one participant's sessions, with positions that count on through them."""
     stages: list[Stage] = []
     start = 0
     for _, session in rows.groupby("session", sort=False):
@@ -111,13 +125,14 @@ def _stages(task: Task, rows: pd.DataFrame) -> tuple[Stage, ...]:
 
 
 def _stakes_chosen(table: pd.DataFrame, options: Sequence[str]) -> pd.Series:
+    """The stake of the chosen option on each trial; NaN on a miss."""
     stakes = pd.Series(np.nan, table.index)
     for option in options:
         stakes = stakes.mask(table["choice"] == option, table.get(f"stake_{option}"))
     return stakes
 
 
-def _course(whole: Trials, play: Trials) -> tuple[np.ndarray, np.ndarray]:
+def _criterion_columns(whole: Trials, play: Trials) -> tuple[np.ndarray, np.ndarray]:
     """The log's columns `met` and `skipped` for one play of a whole schedule."""
     assert whole.criterion
     assert play.played is not None
