@@ -180,7 +180,9 @@ def _read_workbook(path: Path, landmarks: Collection[str], decisive: str) -> Tab
         if any(_count_landmarks(row, [decisive]) and _count_landmarks(row, landmarks) > 1 for row in rows)
     ]
     if len(data_sheets) > 1:
-        raise NeigError(f"{path} has data in the sheets {', '.join(data_sheets)}. Save each as a file of its own.")
+        raise NeigError(
+            f"{path} has data in the sheets {', '.join(data_sheets)}. Save each as a file of its own."
+        )
     by_landmarks = sorted(top_rows, key=lambda name: -_most_landmarks(top_rows[name], landmarks))
     sheet = next(iter(data_sheets or by_landmarks), "")
     header_position = _find_header(top_rows.get(sheet, []), landmarks, path)

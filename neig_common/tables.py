@@ -18,6 +18,7 @@ EMPTY = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null", "<na>", "[]"}
 _FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")  # the apostrophe that keeps a spreadsheet from running a cell
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # such as 1,250, which has two readings
 _LONG_COLUMN_ROWS = 50_000  # beyond this, `factorize` looks for stretches of equal cells
+_PROBED_ROWS = (1, 2, 20)  # if these equal the first row, a column seems to come in such stretches
 _SAMPLED_CELLS = 20  # at the top of a column, which show whether it holds words
 _WHOLE_NUMBER_LIMIT = 1e15  # a float holds every whole number below this exactly
 _MAX_QUOTED_LENGTH = 40  # characters of a cell, in a message
@@ -199,13 +200,20 @@ def factorize(column: pd.Series) -> tuple[Ints, list[Any]]:
         The values, in the order of their numbers.
     """
     cells = column.array
-    if len(cells) > _LONG_COLUMN_ROWS and column.dtype == "str" and cells[0] == cells[1] == cells[2] == cells[20]:
+    is_long_text = len(cells) > _LONG_COLUMN_ROWS and column.dtype == "str"
+    if is_long_text and all(cells[row] == cells[0] for row in _PROBED_ROWS):
         # It seems to come in long stretches, as IDs do. To find their ends is faster than to hash every cell.
         starts = np.flatnonzero(np.concatenate([[True], cells[1:] != cells[:-1]]))
         codes, distinct = cells.take(starts).factorize(use_na_sentinel=False)
         return np.repeat(codes, np.diff(starts, append=len(cells))), distinct.tolist()
     codes, distinct = cells.factorize(use_na_sentinel=False)
     return codes, distinct.tolist()
+
+
+def value_codes(column: pd.Series) -> Ints:
+    """The codes of `factorize`, for a column that may hold anything. Objects, such as lists, are compared as text."""
+    codes, _ = factorize(column.astype(str) if column.dtype == object else column)
+    return codes
 
 
 def column_name(heading: str) -> str:

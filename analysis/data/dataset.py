@@ -23,7 +23,11 @@ from schedules.criterion import Stage
 MAX_LEVELS = 6  # of a column that a parameter follows
 _MAX_LISTED_LEVELS = 8  # in a message
 _LATE_SHARE_OF_DEADLINE = 0.9  # a miss with an earlier time than this was not late
-_NOUN_BY_SOURCE = {"pilot": "pilot participant", "autopilot": "simulated player", "simulated": "simulated player"}
+_NOUN_BY_SOURCE = {
+    "pilot": "pilot participant",
+    "autopilot": "simulated player",
+    "simulated": "simulated player",
+}
 
 
 class _Arrays(NamedTuple):
@@ -126,7 +130,9 @@ class Dataset:
         """Where each participant's trials lie in the table."""
         codes, names = factorize(self.table["participant"])
         bounds = np.searchsorted(codes, np.arange(len(names) + 1)).tolist()
-        return {name: slice(*start_and_stop) for name, start_and_stop in zip(names, pairwise(bounds), strict=True)}
+        return {
+            name: slice(*start_and_stop) for name, start_and_stop in zip(names, pairwise(bounds), strict=True)
+        }
 
     @cached_property
     def trials(self) -> dict[str, Trials]:
@@ -223,7 +229,9 @@ class Dataset:
             for name in (*dict(self.design.levels), *self.numeric_columns, *self.option_columns)
         }
         withheld = {name for name in self.personal if column_name(name) not in used}
-        user_columns = [name for name in self.table.columns if name not in self.roles and name not in withheld]
+        user_columns = [
+            name for name in self.table.columns if name not in self.roles and name not in withheld
+        ]
         return ["group", *user_columns] if self.groups else user_columns
 
     def asking_for(self, columns: Iterable[str]) -> Self:

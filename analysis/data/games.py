@@ -76,6 +76,7 @@ class Games:
 
         An empty offer stands for all of the game's options. An answered trial marked `forced` offers only its choice.
         """
+
         def mask(options: tuple[str, ...], offer: str) -> list[bool]:
             named = offer.split(OFFER_SEPARATOR) if offer else options
             padding = [False] * (self.width - len(options))
@@ -85,7 +86,9 @@ class Games:
         if "offered" in self.roles:
             offered: Bools = self._by_kind("offered", mask)
         else:
-            offered = np.array([mask(options, "") for options in self._kinds]).take(self._kind_of_trial, axis=0)
+            offered = np.array([mask(options, "") for options in self._kinds]).take(
+                self._kind_of_trial, axis=0
+            )
         if "forced" in self.roles:
             choices = self.positions("choice")
             forced = self.table["forced"].to_numpy(bool) & (choices != MISSED)

@@ -48,7 +48,8 @@ def column_prefix(name: str) -> str:
 def columns_by_option(name: str, table: Table, options: Sequence[str]) -> dict[str, str]:
     """The name of the column NAME_OPTION, for each option that has one in the table."""
     prefix = f"{name}_"
-    headings = {label(heading.removeprefix(prefix)): heading for heading in table.cells.columns if heading.startswith(prefix)}
+    with_prefix = [heading for heading in table.cells.columns if heading.startswith(prefix)]
+    headings = {label(heading.removeprefix(prefix)): heading for heading in with_prefix}
     return {option: headings[column_name(option)] for option in options if column_name(option) in headings}
 
 

@@ -13,6 +13,7 @@ from analysis.data.labels import label
 from analysis.data.readers.columns.options import find_options
 from analysis.data.trials import LATE, MISSED, Trials
 from neig_common.arguments import argument
+from neig_common.arrays import Floats
 from neig_common.errors import NeigError
 from neig_common.seeds import derive_seed
 from schedules.columns import between
@@ -71,7 +72,9 @@ def on_whole_schedules(dataset: Dataset, seed: int) -> Dataset:
         )
     blank = blank_dataset(pd.concat(schedules), task)
 
-    session_columns = [name for name in is_constant.index[is_constant] if name not in {*blank.table, *MEASURED}]
+    session_columns = [
+        name for name in is_constant.index[is_constant] if name not in {*blank.table, *MEASURED}
+    ]
     table = blank.table.join(by_session[session_columns].first(), on=["participant", "session"])
     roles = blank.roles | (dataset.roles & set(session_columns))
     whole = replace(dataset, table=table, roles=roles, stages=blank.stages, notes=(), unfinished=frozenset())
@@ -96,7 +99,7 @@ def as_played(blank: Dataset, plays: Sequence[tuple[str, Trials]]) -> Dataset:
         rows.append(blank.rows[participant].start + positions)
     table = blank.table.iloc[np.concatenate(rows)].drop(columns=list(MEASURED & blank.roles))
 
-    times = np.concatenate([np.full(len(trials), np.nan) if trials.times is None else trials.times for _, trials in plays])
+    times = np.concatenate([_times_or_nan(trials) for _, trials in plays])
     columns = {
         "choice": [name for _, trials in plays for name in trials.names(trials.choices)],
         "reward": np.concatenate([trials.rewards for _, trials in plays]),
@@ -106,7 +109,9 @@ def as_played(blank: Dataset, plays: Sequence[tuple[str, Trials]]) -> Dataset:
     if blank.design.task and blank.design.task.stakes:
         table["earned"] = table["reward"] * _stakes_chosen(table, blank.design.options)
     if blank.stages:
-        criterion_columns = [_criterion_columns(blank.trials[participant], trials) for participant, trials in plays]
+        criterion_columns = [
+            _criterion_columns(blank.trials[participant], trials) for participant, trials in plays
+        ]
         table["met"], table["skipped"] = map(np.concatenate, zip(*criterion_columns, strict=True))
     user_columns = set(blank.table.columns) - blank.roles
     added = {"earned", "met", "skipped"} & (set(table.columns) - user_columns)
@@ -122,6 +127,10 @@ def _stages(task: Task, rows: pd.DataFrame) -> tuple[Stage, ...]:
             stages += [replace(stage, first=start + stage.first) for stage in stages_of(task, session)]
         start += len(session)
     return tuple(stages)
+
+
+def _times_or_nan(trials: Trials) -> Floats:
+    return np.full(len(trials), np.nan) if trials.times is None else trials.times
 
 
 def _stakes_chosen(table: pd.DataFrame, options: Sequence[str]) -> pd.Series:

@@ -14,7 +14,33 @@ Rewards = str | Sequence[float]  # "MIN:MAX[:STEP]", or those numbers
 
 @dataclass(frozen=True)
 class Hints:
-    """The arguments of `neig.load`."""
+    """How to read a table of trials, as the user gave it to `neig.load` or on the command line.
+
+    Attributes
+    ----------
+    task
+        The task that was played: a built-in one's name, a task file, or the task itself.
+    rewards
+        The possible rewards, in place of a task.
+    options
+        All the options, if the choices do not show them.
+    columns
+        For each role, the column that plays it, or an expression that computes it, or columns with commas between.
+    positions
+        The codes by which a choice names each of the `offered` columns.
+    shown
+        Whose rewards were seen where no column says: "chosen", "all" or "none".
+    miss
+        The choices that stand for a miss.
+    where
+        Only the rows with one of these values in each of these columns are read.
+    ignore
+        Columns that play no role, whatever their names.
+    in_use
+        Columns that the analysis names, as --vary does. They are not refused for their names, or taken for offers.
+    opens
+        If a trial is several rows, the values in these columns that open one.
+    """
 
     task: str | Path | Task | None = None
     rewards: Rewards | None = None
@@ -25,7 +51,7 @@ class Hints:
     miss: Sequence[str] = ()
     where: Mapping[str, Sequence[str]] = field(default_factory=dict)
     ignore: Sequence[str] = ()
-    in_use: Sequence[str] = ()  # columns that the analysis names, as --vary does
+    in_use: Sequence[str] = ()
     opens: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -47,7 +73,8 @@ class AdvisedError(NeigError):
         super().__init__(message)
         self.advice = advice
 
-    def followed(self, hints: Hints) -> Hints:
+    def apply_advice(self, hints: Hints) -> Hints:
+        """The hints with the advice taken. A dict or a list adds to what was given; any other value replaces it."""
         changes: dict[str, Any] = {}
         for name, value in self.advice.items():
             given = getattr(hints, name)

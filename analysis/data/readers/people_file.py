@@ -9,7 +9,7 @@ from analysis.data.dataset import Dataset
 from analysis.data.labels import label
 from analysis.data.readers.columns.roles import ROLES
 from analysis.data.readers.columns.typed import group_names
-from analysis.data.readers.validation.people import one_spelling
+from analysis.data.readers.validation.people import stated_and_first_groups
 from neig_common.arguments import argument
 from neig_common.errors import NeigError
 from neig_common.tables import Table, column_name
@@ -17,13 +17,16 @@ from schedules.files.log_format import person_key
 
 ID_COLUMNS = ("participant", *ROLES["participant"])
 _SESSION_COLUMNS = ("session", *ROLES["session"])
+_MAX_LISTED_PARTICIPANTS = 3  # in a message
+_MAX_LISTED_SESSIONS = 4
 
 
 def with_people(dataset: Dataset, people: Table) -> Dataset:
     """The data set with the columns of `people`. A person or a session that is not listed gets empty cells.
 
     A `group` column gives the groups. The other columns are personal: results repeat only those that are
-    asked for. One that has the name of a field of the dialog takes the place of its answers.
+    asked for. One that has the name of a field of the dialog takes the place of its answers. Any other that the
+    trials have already must agree with them, and fills their empty cells.
     """
     table = dataset.table
     row_of_trial = _row_of_each_trial(dataset, people)
@@ -31,16 +34,19 @@ def with_people(dataset: Dataset, people: Table) -> Dataset:
     added = {}
     notes = list(dataset.notes)
     for column in people.cells.columns.drop([*ID_COLUMNS, *_SESSION_COLUMNS], errors="ignore"):
-        values = group_names(people, column, is_ours=False) if column == "group" else people.typed(column)
-        values = values.reindex(row_of_trial).set_axis(table.index)
-        values = values if pd.api.types.is_numeric_dtype(values) else values.fillna("")
+        cells = group_names(people, column, is_from_neig=False) if column == "group" else people.typed(column)
+        values = cells.reindex(row_of_trial).set_axis(table.index)
+        if not pd.api.types.is_numeric_dtype(values):
+            values = values.fillna("")
         name = existing.get(column)
         if name is None:
             name = "group" if column == "group" else people.headings.get(column, column)
         elif name in dataset.personal:
             notes.append(f"'{name}' is taken from {people.origin}, and not from the dialog's answers.")
         else:
-            values = _agreed(table[name], values, table["participant"], f"'{name}' in {people.origin}")
+            values = _fill_if_agreed(
+                table[name], values, table["participant"], f"'{name}' in {people.origin}"
+            )
         added[name] = values
     roles = dataset.roles
     if "group" in added:
@@ -59,9 +65,10 @@ def _row_of_each_trial(dataset: Dataset, people: Table) -> pd.Series:
     names = names[names != ""]
     listed_names = _listed_names(dataset.participants, names)
     if not listed_names:
-        raise NeigError(
-            f"{people.origin} lists none of the participants, who are {', '.join(dataset.participants[:3])}…"
-        )
+        examples = ", ".join(dataset.participants[:_MAX_LISTED_PARTICIPANTS])
+        raise NeigError(f"{people.origin} lists none of the participants, who are {examples}…")
+
+    # Each trial finds its row by the listed name, and by the session if the rows have one.
     listed = pd.DataFrame({"name": names})
     trials = pd.DataFrame({"name": dataset.table["participant"].map(listed_names).fillna("").astype(str)})
     session_column = next((name for name in _SESSION_COLUMNS if name in people), None)
@@ -75,47 +82,61 @@ def _row_of_each_trial(dataset: Dataset, people: Table) -> pd.Series:
     people.refuse_any(listed.duplicated(), id_column, cause)
     rows = trials.merge(listed.assign(row=listed.index), how="left")["row"]
     if rows.isna().all():
-        sessions = ", ".join(dataset.table["session"].unique()[:4])
+        sessions = ", ".join(dataset.table["session"].unique()[:_MAX_LISTED_SESSIONS])
         raise NeigError(f"{people.origin} lists none of the participants' sessions, which are {sessions}.")
     return rows
 
 
 def _listed_names(participants: list[str], names: pd.Series) -> dict[str, str]:
-    """Each listed participant's name in `names`: the ID, or else as a spreadsheet (7 for 007) or BIDS writes it."""
-    exact = set(names)
-    alike: dict[str, list[str]] = {}
-    for name in exact:
-        alike.setdefault(label(name.removeprefix("sub-")), []).append(name)
+    """The name under which each participant is listed in `names`, for those who are.
+
+    It is their ID; or else, if no one else could be meant, their ID as a spreadsheet (7 for 007) or BIDS writes it.
+    """
+    distinct_names = set(names)
+    names_by_label: dict[str, list[str]] = {}
+    for name in distinct_names:
+        names_by_label.setdefault(label(name.removeprefix("sub-")), []).append(name)
     n_with_label = Counter(map(label, participants))
-    found = {}
+    listed_names = {}
     for participant in participants:
-        candidates = alike.get(label(participant), [])
-        if person_key(participant) in exact:
-            found[participant] = person_key(participant)
+        candidates = names_by_label.get(label(participant), [])
+        if person_key(participant) in distinct_names:
+            listed_names[participant] = person_key(participant)
         elif len(candidates) == 1 and n_with_label[label(participant)] == 1:
-            found[participant] = candidates[0]
-    return found
+            listed_names[participant] = candidates[0]
+    return listed_names
 
 
 def _one_group_each(groups: pd.Series, participants: pd.Series, origin: str) -> pd.Series:
     """Each person's group on all their trials, though only one of their sessions may give it."""
-    named = one_spelling(groups).mask(groups == "")
-    first = named.groupby(participants).transform("first")
-    if (differs := named.notna() & (named != first)).any():
+    stated, first = stated_and_first_groups(groups, participants)
+    differs = stated.notna() & (stated != first)
+    if differs.any():
         trial = differs.idxmax()
         raise NeigError(
             f"{origin} puts participant '{participants[trial]}' in two groups, {first[trial]!r} and "
-            f"{named[trial]!r}. Correct one; or, if it does change, rename that column and use {argument('vary')}."
+            f"{stated[trial]!r}. Correct one; or, if it does change, rename that column and use {argument('vary')}."
         )
     return first.fillna("")
 
 
-def _agreed(own: pd.Series, listed: pd.Series, participants: pd.Series, where: str) -> pd.Series:
-    is_empty = [values.isna() | (values == "") for values in (own, listed)]
-    texts = [values.astype(str).map(label).str.lower() for values in (own, listed)]
-    differs = ~is_empty[0] & ~is_empty[1] & (texts[0] != texts[1])
+def _fill_if_agreed(
+    in_trials: pd.Series, listed: pd.Series, participants: pd.Series, source: str
+) -> pd.Series:
+    """A column of the trials, with its empty cells filled from `listed`. Cells that both have must agree.
+
+    `source` is what the message calls `listed`.
+    """
+
+    def is_empty(values: pd.Series) -> pd.Series:
+        return values.isna() | (values == "")
+
+    def as_labels(values: pd.Series) -> pd.Series:
+        return values.astype(str).map(label).str.lower()
+
+    differs = ~is_empty(in_trials) & ~is_empty(listed) & (as_labels(in_trials) != as_labels(listed))
     if differs.any():
         raise NeigError(
-            f"{where} differs from that of the trials, for participant '{participants[differs].iloc[0]}'."
+            f"{source} differs from that of the trials, for participant '{participants[differs].iloc[0]}'."
         )
-    return own.mask(is_empty[0], listed)
+    return in_trials.mask(is_empty(in_trials), listed)

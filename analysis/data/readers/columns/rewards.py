@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.data.dataset import Dataset
 from analysis.data.labels import label
+from analysis.data.readers.columns.trial_file import IN_MEMORY
 from analysis.data.readers.columns.typed import FILE, refuse_first
 from analysis.data.readers.hints import AdvisedError
 from analysis.data.trials import MISSED, SHOWN_ALL
@@ -16,32 +17,40 @@ from neig_common.errors import NeigError
 from neig_common.tables import as_table, column_name
 from schedules.columns import ONLY_IN_LOGS, OPTION_COLUMNS
 
-_REBUILD = (
+_REBUILD_ADVICE = (
     "Columns that hold only the options that were not chosen cannot say which is which: rebuild them as one for each "
     "option, as in reward_A, reward_B and reward_C"
 )
 
 
 def with_option_columns(dataset: Dataset, ignored: Collection[str]) -> Dataset:
-    """Give columns such as reward_A their role, now that the options are known."""
+    """The data set in which columns such as reward_A have their role, unless they are `ignored`.
+
+    Only once the options are known can such a column be told from one like reward_total.
+    """
     table = dataset.table
     roles = set(dataset.roles)
     options = {column_name(option): option for option in dataset.design.options}
     for column in table.columns.drop(list(ignored), errors="ignore"):
-        what, _, name = column.partition("_")
-        has_role = what in OPTION_COLUMNS and ("source" in roles or what not in ("place", *ONLY_IN_LOGS))
+        quantity, _, name = column.partition("_")
+        is_from_neig = "source" in roles
+        has_role = quantity in OPTION_COLUMNS and (is_from_neig or quantity not in ("place", *ONLY_IN_LOGS))
         if has_role and label(name) in options:
             values = table[column]
-            if what != "place" and not pd.api.types.is_numeric_dtype(values):
-                refuse_first(table, _is_no_number(values), f"{column} is not a number")
-                values = as_table(table, "the table").numbers(column).to_numpy()
-            roles.add(role := f"{what}_{options[label(name)]}")
+            if quantity != "place" and not pd.api.types.is_numeric_dtype(values):
+                refuse_first(table, _is_not_a_number(values), f"{column} is not a number")
+                values = as_table(table, IN_MEMORY).numbers(column).to_numpy()
+            role = f"{quantity}_{options[label(name)]}"
+            roles.add(role)
             table = table.rename(columns={column: role}).assign(**{role: values})
     return replace(dataset, table=table, roles=frozenset(roles))
 
 
 def with_unchosen_rewards(dataset: Dataset) -> Dataset:
-    """Move unchosen_reward into the column of the option that was passed over."""
+    """The data set with any column unchosen_reward replaced by one such as reward_A for each option.
+
+    Each trial's unchosen reward goes to the option that was passed over, and its reward to the one that was chosen.
+    """
     if "unchosen_reward" not in dataset.roles:
         return dataset
     table = dataset.table.copy()
@@ -54,32 +63,37 @@ def with_unchosen_rewards(dataset: Dataset) -> Dataset:
         )
     unchosen = table.pop("unchosen_reward").to_numpy()
     choices = games.positions("choice")
-    slots = np.arange(games.width)
-    offered = games.offered() | ((games.sizes == 2)[:, None] & (slots < 2))
-    others = offered & (slots != choices[:, None])
-    known = (choices != MISSED) & ~np.isnan(unchosen)
+    positions = np.arange(games.width)
+    # In a game of two, the other option is meant even on a forced trial.
+    offered = games.offered() | ((games.sizes == 2)[:, None] & (positions < 2))
+    is_passed_over = offered & (positions != choices[:, None])  # (trial, option)
+    is_known = (choices != MISSED) & ~np.isnan(unchosen)
     refuse_first(
         table,
-        known & (others.sum(axis=1) != 1),
-        f"unchosen_reward needs exactly two options on offer. {_REBUILD}",
+        is_known & (is_passed_over.sum(axis=1) != 1),
+        f"unchosen_reward needs exactly two options on offer. {_REBUILD_ADVICE}",
     )
-    passed_over = np.array([(*o, *[""] * (games.width - len(o))) for o in games.options])[
-        games.of_trial, others.argmax(axis=1)
-    ]
+    names_by_game = []
+    for options in games.options:
+        padding = [""] * (games.width - len(options))
+        names_by_game.append([*options, *padding])
+    passed_over = np.array(names_by_game)[games.of_trial, is_passed_over.argmax(axis=1)]
+
     columns = {}
     for option in dataset.design.options:
         values = table.get(f"reward_{option}", np.nan)
-        values = np.where(known & (passed_over == option), unchosen, values)
-        columns[f"reward_{option}"] = np.where(
-            (table["choice"] == option) & np.isnan(values), table["reward"], values
-        )
-    return replace(
-        dataset, table=table.assign(**columns), roles=(dataset.roles - {"unchosen_reward"}) | set(columns)
-    )
+        values = np.where(is_known & (passed_over == option), unchosen, values)
+        takes_reward = (table["choice"] == option) & np.isnan(values)
+        columns[f"reward_{option}"] = np.where(takes_reward, table["reward"], values)
+    roles = (dataset.roles - {"unchosen_reward"}) | set(columns)
+    return replace(dataset, table=table.assign(**columns), roles=roles)
 
 
 def with_earned_rewards(dataset: Dataset, has_rewards: bool) -> Dataset:
-    """A table without a reward column earns what the chosen option's column says."""
+    """The data set with each trial's reward taken from the chosen option's column, unless it `has_rewards` already.
+
+    Raises NeigError if the options have no such columns, though the rewards need them or a trial shows all rewards.
+    """
     if has_rewards and "shown" not in dataset.roles:
         return dataset
     games = dataset.games
@@ -92,7 +106,7 @@ def with_earned_rewards(dataset: Dataset, has_rewards: bool) -> Dataset:
             f"{table[FILE].iloc[0]} shows all rewards, but has only the chosen one. Name the others with "
             f"{argument(columns={'unchosen_reward': 'NAME'})} if there are two options, "
             f"{argument(columns={'reward_OPTION': 'NAME'})} for each option, or "
-            f"{argument(columns={'rewards': 'A,B'})} for each position of the offer. {_REBUILD}."
+            f"{argument(columns={'rewards': 'A,B'})} for each position of the offer. {_REBUILD_ADVICE}."
         )
     if has_rewards:
         return dataset
@@ -106,8 +120,8 @@ def with_earned_rewards(dataset: Dataset, has_rewards: bool) -> Dataset:
     return replace(dataset, table=table.assign(reward=earned))
 
 
-def _is_no_number(values: pd.Series) -> pd.Series:
-    words = as_table(values.to_frame("cells"), "").words(
-        "cells", lambda word: word.replace(",", ".").replace("−", "-")
-    )
+def _is_not_a_number(values: pd.Series) -> pd.Series:
+    """Whether each cell is something other than a number, a truth value or a spelling of an empty cell."""
+    table = as_table(values.to_frame("cells"), "")
+    words = table.words("cells", lambda word: word.replace(",", ".").replace("−", "-"))
     return pd.to_numeric(words, errors="coerce").isna() & ~words.isin(["", "true", "false"])

@@ -8,206 +8,159 @@ import pandas as pd
 
 from analysis.data.games import SHOWN_CODES
 from analysis.data.labels import label
-from analysis.data.option_columns import EMPTY_PLACE
+from analysis.data.readers.columns.positions import by_option_from_positions, offer_from_positions
 from analysis.data.readers.columns.roles import (
     BY_POSITION,
     FORCED_CODES,
-    offer_of,
-    require,
+    require_role,
     shown_words,
-    sides_of,
+    standard_offer,
 )
 from analysis.data.readers.columns.trial_file import TrialFile
 from analysis.data.readers.hints import Hints
 from neig_common.arguments import argument
 from neig_common.errors import NeigError
 from neig_common.tables import DASHES, EMPTY, Table, factorize, filled, map_distinct
-from schedules.columns import COLUMNS, OFFER_SEPARATOR, ONLY_IN_LOGS, OPTION_COLUMNS
+from schedules.columns import COLUMNS, ONLY_IN_LOGS, OPTION_COLUMNS
 
 # Where each trial came from. No heading begins with a space, so these clash with none of the user's.
 FILE = " file"
 ROW = " row"
-ALWAYS = ("participant", "session", "trial", "choice", "reward", "rt", "best")
-_PER_OPTION = tuple(f"{what}_" for what in OPTION_COLUMNS if what not in ONLY_IN_LOGS)
+# Every table of typed columns has these, even if no column of its file plays them.
+CORE_ROLES = ("participant", "session", "trial", "choice", "reward", "rt", "best")
+_OPTION_PREFIXES = tuple(f"{quantity}_" for quantity in OPTION_COLUMNS if quantity not in ONLY_IN_LOGS)
 
 
 def refuse(trial: pd.Series, cause: str) -> NoReturn:
+    """Raise NeigError, naming the file and the row that a trial came from. `cause` has no full stop."""
     raise NeigError(f"{trial[FILE]}, row {trial[ROW]}: {cause}.")
 
 
-def refuse_first(trials: pd.DataFrame, wrong: pd.Series | np.ndarray, cause: str, cure: str = "") -> None:
-    """Refuse the first trial that is `wrong`. `cause` may name its columns in braces; `cure` is added as it is."""
+def refuse_first(trials: pd.DataFrame, wrong: pd.Series | np.ndarray, cause: str, remedy: str = "") -> None:
+    """Raise NeigError at the first trial that is `wrong`, if there is one.
+
+    `cause` may name columns in braces, which that trial's values replace. `remedy` is added as it is.
+    """
     if wrong.any():
         trial = trials.iloc[wrong.argmax()]
-        refuse(trial, ". ".join(filter(None, [cause.format_map(trial), cure])))
+        refuse(trial, ". ".join(filter(None, [cause.format_map(trial), remedy])))
 
 
 def typed_roles(file: TrialFile, hints: Hints, counts: Counter[str] | None = None) -> pd.DataFrame:
-    """The columns that have a role, under the roles' names."""
+    """A file's columns that have a role, each under its role's name and of its role's type, with FILE and ROW.
+
+    `counts`, if given, tallies what was set aside, under a phrase for the user.
+    """
     table = file.table
-    roles = [role for role in dict.fromkeys([*ALWAYS, *file.roles]) if _is_kept(role)]
-    columns = {role: _typed(file, role) for role in roles}
+    roles = [role for role in dict.fromkeys([*CORE_ROLES, *file.roles]) if _is_kept(role)]
+    columns = {role: _typed_column(file, role) for role in roles}
+
     if hints.miss:
-        answers = pd.concat([table.text(column, label) for column in file.read_for("choice")], axis=1)
+        answers = pd.concat([table.text(column, label) for column in file.sources_of("choice")], axis=1)
         is_miss = answers.isin([label(code) for code in hints.miss]).any(axis=1)
         columns["choice"] = columns["choice"].mask(is_miss, "")
         if counts is not None:
-            counts["Rewards logged on a declared miss were set aside"] += int(
-                (is_miss & columns["reward"].notna()).sum()
-            )
+            n_rewarded_misses = int((is_miss & columns["reward"].notna()).sum())
+            counts["Rewards logged on a declared miss were set aside"] += n_rewarded_misses
         columns["reward"] = columns["reward"].mask(is_miss)
+
     if len(file.roles.get("offered", ())) > 1:
-        by_position = _options_by_position(file, columns["choice"], hints)
-        if "leftmost" in columns:
-            del by_position["leftmost"]
-        columns |= by_position
+        from_positions = offer_from_positions(file, columns["choice"], hints)
+        if "leftmost" in columns:  # the file's own column comes first
+            del from_positions["leftmost"]
+        columns |= from_positions
     elif hints.positions:
         raise NeigError(
             f"{argument('positions')} needs one offered option in each of several columns: "
             f"{argument(columns={'offered': 'A,B'})}."
         )
-    columns |= _by_option(file, columns, hints)
-    if "shown" not in columns and hints.shown:
-        columns["shown"] = pd.Series(hints.shown, index=table.cells.index)
-    elif hints.shown:
-        columns["shown"] = columns["shown"].replace("", hints.shown)
-    if "reward" not in file.roles and not any(
-        name.startswith("reward_") for name in [*table.cells, *columns]
-    ):
-        require(file, "reward")
-    return pd.DataFrame(
-        columns | {FILE: filled(table.origin, table.cells.index), ROW: table.cells.index}, copy=False
-    )
+    columns |= by_option_from_positions(file, columns.get("offered"), hints)
+
+    if hints.shown:
+        if "shown" in columns:
+            columns["shown"] = columns["shown"].replace("", hints.shown)
+        else:
+            columns["shown"] = pd.Series(hints.shown, index=table.cells.index)
+
+    has_option_rewards = any(name.startswith("reward_") for name in [*table.cells, *columns])
+    if not has_option_rewards:
+        require_role(file, "reward")
+    columns[FILE] = filled(table.origin, table.cells.index)
+    return pd.DataFrame(columns | {ROW: table.cells.index}, copy=False)
 
 
-def other_columns(file: TrialFile) -> pd.DataFrame:
-    """The user's own, as they were headed. Those that may belong to an option are in lower case."""
+def user_columns(file: TrialFile) -> pd.DataFrame:
+    """A file's columns that have no role, under their headings as written.
+
+    Those that may belong to an option, such as reward_A, are named in lower case, so that they can be found later.
+    """
     table = file.table
-    used = {name for names in file.roles.values() for name in names}
-    names = table.cells.columns[~table.cells.columns.duplicated(keep=False)]
-    return pd.DataFrame(
-        {
-            name if name.startswith(_PER_OPTION) else table.headings.get(name, name).strip(): table.typed(
-                name
-            )
-            for name in names
-            if name not in used
-        },
-        index=table.cells.index,
-    )
+    role_columns = file.role_columns
+    columns = {}
+    for name in file.distinct_columns:
+        if name not in role_columns:
+            heading = name if name.startswith(_OPTION_PREFIXES) else table.headings.get(name, name).strip()
+            columns[heading] = table.typed(name)
+    return pd.DataFrame(columns, index=table.cells.index)
 
 
-def group_names(table: Table, column: str, is_ours: bool) -> pd.Series:
-    """As written. "None" can be a group, such as no treatment, and so can "-", as against "+"."""
-    empty = {"", "n/a"} if is_ours else EMPTY - DASHES - {"none"}
+def group_names(table: Table, column: str, is_from_neig: bool) -> pd.Series:
+    """A column of groups or conditions as written, with "" where a cell is empty.
+
+    "None" can be a group, such as no treatment, and so can "-", as against "+". In neig's own files, so can anything
+    but BIDS's n/a.
+    """
+    empty = {"", "n/a"} if is_from_neig else EMPTY - DASHES - {"none"}
     return table.text(column, lambda text: "" if text.lower() in empty else text)
 
 
 def _is_kept(role: str) -> bool:
-    return role not in BY_POSITION and (role not in COLUMNS or not COLUMNS[role].private)
+    """Whether a role becomes a column. Those by position become one for each option, and private ones none."""
+    is_private = role in COLUMNS and COLUMNS[role].private
+    return role not in BY_POSITION and not is_private
 
 
-def _typed(file: TrialFile, role: str) -> pd.Series:
+def _typed_column(file: TrialFile, role: str) -> pd.Series:
+    """The column that plays a role, as text, numbers or truth values. A cell that does not suit it is refused."""
     table = file.table
     column = file.column(role)
     match role:
         case "participant":
-            return _participants(file)
+            return _participant_ids(file)
         case "session":
             sessions = file.labels(role) if column else filled("1", table.cells.index)
             table.refuse_any(sessions == "", column, "is empty; every row needs one")
             return sessions
-        case "trial":
+        case "trial":  # with no column, NaN throughout until the rows are numbered
             return table.whole_numbers(column) if column else table.numbers(column)
         case "group" | "condition":
-            return group_names(table, column, file.is_ours)
+            return group_names(table, column, file.is_from_neig)
         case "offered":
-            return table.words(column, offer_of)
+            return table.words(column, standard_offer)
         case "shown":
-            table.refuse_any(
-                ~(words := shown_words(file)).isin(SHOWN_CODES), column, "must be chosen, all or none"
-            )
+            words = shown_words(file)
+            table.refuse_any(~words.isin(SHOWN_CODES), column, "must be chosen, all or none")
             return words
         case "forced":
-            table.refuse_any(
-                ~(words := file.labels(role)).isin(FORCED_CODES), column, "must be 1 or 0, true or false"
-            )
+            words = file.labels(role)
+            table.refuse_any(~words.isin(FORCED_CODES), column, "must be 1 or 0, true or false")
             return map_distinct(words, FORCED_CODES.get, bool)
     is_label = role.startswith("place_") or (role in COLUMNS and COLUMNS[role].type in ("label", "text"))
     return file.labels(role) if is_label else table.numbers(column)
 
 
-def _participants(file: TrialFile) -> pd.Series:
+def _participant_ids(file: TrialFile) -> pd.Series:
+    """Each row's ID as written. One that is empty or holds a control character is refused."""
     table = file.table
     column = file.column("participant")
     names = table.text(column)
-    distinct = factorize(names)[1]
+    _, distinct = factorize(names)
     # The runner allows an ID such as NA, which in any other table may be a lost cell.
-    if unnamed := [name for name in distinct if name.lower() in ({""} if file.is_ours else EMPTY)]:
+    empty = {""} if file.is_from_neig else EMPTY
+    if unnamed := [name for name in distinct if name.lower() in empty]:
         table.refuse_any(names.isin(unnamed), column, "is empty, or reads as empty; every row needs an ID")
-    if unseen := [name for name in distinct if min(name) < " "]:
-        table.refuse_any(names.isin(unseen), column, "holds a tab, a line break or another unseen character")
+    # Control characters sort before the space.
+    if unprintable := [name for name in distinct if min(name) < " "]:
+        cause = "holds a tab, a line break or another unseen character"
+        table.refuse_any(names.isin(unprintable), column, cause)
     return names
-
-
-def _options_by_position(file: TrialFile, choices: pd.Series, hints: Hints) -> dict[str, pd.Series]:
-    """The offer, from a column for each position; and the choice, if it names a position."""
-    places = [file.table.words(column, label) for column in file.roles["offered"]]
-    offers = map_distinct(places[0].str.cat(places[1:], sep=OFFER_SEPARATOR), offer_of)
-    sides = sides_of(file.roles["offered"])
-    leftmost = places[sides.index("left") if sides else 0]
-    leftmost = leftmost.mask((leftmost == "") & (offers != ""), EMPTY_PLACE)
-    codes = [label(code) for code in hints.positions] or sides
-    if hints.positions and len(codes) != len(places):
-        raise NeigError(
-            f"{argument('positions')} needs a code for each of {', '.join(file.roles['offered'])}."
-        )
-    names_an_option = any(place.isin(codes).any() for place in places)
-    if not hints.positions and (names_an_option or not choices.isin(codes).any()):
-        return {"offered": offers, "leftmost": leftmost}
-    file.table.refuse_any(
-        ~choices.isin(["", *codes]), file.column("choice"), f"is none of {', '.join(codes)}"
-    )
-    chosen = choices.case_when([(choices == code, place) for code, place in zip(codes, places, strict=True)])
-    file.table.refuse_any((chosen == "") & (choices != ""), file.column("choice"), "names an empty position")
-    return {"offered": offers, "leftmost": leftmost, "choice": chosen, "side": choices}
-
-
-def _by_option(file: TrialFile, columns: dict[str, pd.Series], hints: Hints) -> dict[str, pd.Series]:
-    """A column such as reward_A for each option, from those that are given for each position."""
-    found = {}
-    for role, what in BY_POSITION.items():
-        if role not in file.roles:
-            continue
-        options = _option_at_each_position(file, columns, hints, role)
-        if len(options) != len(file.roles[role]):
-            raise NeigError(
-                f"{argument('columns')} {role} needs a column for each of the {len(options)} positions, in their order."
-            )
-        table = file.table
-        values = [
-            table.words(name, label) if what == "place" else table.numbers(name) for name in file.roles[role]
-        ]
-        for name in sorted({name for position in options for name in position.unique()} - {""}):
-            nothing = pd.Series("" if what == "place" else np.nan, table.cells.index)
-            cases = [(position == name, cells) for position, cells in zip(options, values, strict=True)]
-            found[f"{what}_{name}"] = nothing.case_when(cases)
-    return found
-
-
-def _option_at_each_position(
-    file: TrialFile, columns: dict[str, pd.Series], hints: Hints, role: str
-) -> list[pd.Series]:
-    """By the columns of the offer, or the order within its one column, or else that of --options."""
-    if len(file.roles.get("offered", ())) > 1:
-        return [file.table.words(column, label) for column in file.roles["offered"]]
-    if "offered" in columns:
-        offers = columns["offered"].str.split(OFFER_SEPARATOR, expand=True)
-        return [offers[position].fillna("") for position in offers]
-    if not hints.options:
-        raise NeigError(
-            f"{argument('columns')} {role} goes by position, and nothing says which option is in which. Add "
-            f"{argument(columns={'offered': 'A,B'})}; "
-            f"or, if the options never move, list them in that order with {argument(options='A,B')}."
-        )
-    return [pd.Series(label(name), file.table.cells.index) for name in hints.options]

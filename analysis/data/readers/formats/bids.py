@@ -19,78 +19,100 @@ from neig_common.files import read_text
 from neig_common.table_reader import read_table
 from schedules.files.log_format import person_key
 
-BIDS_ENDINGS = ("_events.tsv", "_beh.tsv")
+_EVENTS_ENDING = "_events.tsv"
+_BEHAVIOUR_ENDING = "_beh.tsv"
+BIDS_ENDINGS = (_EVENTS_ENDING, _BEHAVIOUR_ENDING)
 _ENTITY = re.compile(r"(?:^|_)(sub|ses|task|run)-([A-Za-z0-9+]+)")
+_MAX_DEPTH = 4  # folders above a file: its data type's, its session's, its subject's and the data set's
+_MAX_DESIGN_BYTES = 1_000_000
 
 
 def is_bids(folder: Path) -> bool:
+    """Whether a folder is the top of a BIDS data set."""
     return (folder / "dataset_description.json").is_file()
 
 
 def bids_files(folder: Path) -> list[Path]:
+    """The events and behaviour files of all of a BIDS data set's subjects."""
     return [path for ending in BIDS_ENDINGS for path in folder.glob(f"sub-*/**/*{ending}")]
 
 
-def superseded(has_choice: Mapping[Path, bool]) -> list[Path]:
-    """The tables to leave out where trials are in both kinds of file. Events come first, if they have choices."""
-    events, behaviour = BIDS_ENDINGS
-    with_choices = [path for path in has_choice if has_choice[path] and path.name.endswith(events)]
-    runs = {path.name.removesuffix(events) for path in with_choices}
-    tasks = set(map(_task_of, with_choices))
-    other_runs = {path.name.removesuffix(behaviour) for path in has_choice if path.name.endswith(behaviour)}
+def superseded_files(has_choice: Mapping[Path, bool]) -> list[Path]:
+    """The files to leave out where a data set has both events and behaviour files. Events with choices come first.
+
+    `has_choice` says of each file whether it has a column of choices.
+    """
+    events = [path for path in has_choice if has_choice[path] and path.name.endswith(_EVENTS_ENDING)]
+    event_runs = {path.name.removesuffix(_EVENTS_ENDING) for path in events}
+    event_tasks = {_entities(path).get("task") for path in events}
+    behaviour = [path for path in has_choice if path.name.endswith(_BEHAVIOUR_ENDING)]
+    behaviour_runs = {path.name.removesuffix(_BEHAVIOUR_ENDING) for path in behaviour}
 
     def is_superseded(path: Path) -> bool:
-        if path.name.endswith(behaviour):
-            return path.name.removesuffix(behaviour) in runs or bool(tasks and _task_of(path) not in tasks)
-        return not has_choice[path] and path.name.removesuffix(events) in other_runs
+        if path.name.endswith(_BEHAVIOUR_ENDING):
+            is_another_task = bool(event_tasks) and _entities(path).get("task") not in event_tasks
+            return path.name.removesuffix(_BEHAVIOUR_ENDING) in event_runs or is_another_task
+        return not has_choice[path] and path.name.removesuffix(_EVENTS_ENDING) in behaviour_runs
 
     return list(filter(is_superseded, has_choice))
 
 
-def _task_of(path: Path) -> str | None:
-    return dict(_ENTITY.findall(path.name)).get("task")
+def read_bids(file: TrialFile, path: Path) -> TrialFile:
+    """The trials of the BIDS file at `path`, with their group and any design that neig stored in the data set.
 
-
-def read_events(file: TrialFile, path: Path) -> TrialFile:
-    """Each run is a session: learning restarts."""
-    entities = dict(_ENTITY.findall(path.name))
-    session = " run ".join(entities[key] for key in ("ses", "run") if key in entities)
+    The file's name gives the participant, the session and the task, unless columns do. Each run is a session, so
+    learning restarts with it.
+    """
+    entities = _entities(path)
     file = without_other_events(file, "trial_type")
-    for role, value in {
+    from_name = {
         "participant": entities.get("sub"),
-        "session": session,
+        "session": " run ".join(entities[key] for key in ("ses", "run") if key in entities),
         "task": entities.get("task"),
-    }.items():
+    }
+    for role, value in from_name.items():
         if value and role not in file.roles:
             file = file.with_values(role, value)
-    if "sub" in entities and (listing := _above(path, "participants.tsv")):
+    if "sub" in entities and (listing := _find_above(path, "participants.tsv")):
         file = _with_group(file, entities["sub"], listing)
-    if design := _above(path, DESIGN_FILE):
+    if design_path := _find_above(path, DESIGN_FILE):
         try:
-            return replace(file, stored=StoredDesign.model_validate_json(read_text(design, 1_000_000)))
+            design = StoredDesign.model_validate_json(read_text(design_path, _MAX_DESIGN_BYTES))
         except ValidationError:
             raise NeigError(
-                f"{design} is damaged. Remove it, and give {argument('task')} or {argument('rewards')}."
+                f"{design_path} is damaged. Remove it, and give {argument('task')} or {argument('rewards')}."
             ) from None
+        file = replace(file, stored_design=design)
     return file
 
 
-def _above(events: Path, name: str) -> Path | None:
-    return next((folder / name for folder in events.resolve().parents[:4] if (folder / name).is_file()), None)
+def _entities(path: Path) -> dict[str, str]:
+    """The labels in a BIDS file's name, such as {"sub": "01", "task": "bandit"}."""
+    return dict(_ENTITY.findall(path.name))
+
+
+def _find_above(path: Path, name: str) -> Path | None:
+    """The nearest file of this name in the folders that hold `path`, or None."""
+    for folder in path.resolve().parents[:_MAX_DEPTH]:
+        if (folder / name).is_file():
+            return folder / name
+    return None
 
 
 def _with_group(file: TrialFile, subject: str, listing: Path) -> TrialFile:
+    """The file with the group that participants.tsv gives its subject, if any. Its own groups must agree."""
     people = read_table(listing, ("participant_id",))
     # Listings often leave out the prefix, and a spreadsheet then makes 01 into 1.
     names = people.text("participant_id", lambda name: name.removeprefix("sub-"))
-    is_theirs = names == subject
-    if not is_theirs.any():
-        is_theirs = names.map(label) == label(subject)
-    listed = group_names(people.rows(is_theirs), "group", file.is_ours)
-    if not (group := next(iter(listed), "")):
+    is_subject = names == subject
+    if not is_subject.any():
+        is_subject = names.map(label) == label(subject)
+    listed_groups = group_names(people.rows(is_subject), "group", file.is_from_neig)
+    group = next(iter(listed_groups), "")
+    if not group:
         return file
-    differs = ~group_names(file.table, file.column("group"), file.is_ours).map(person_key).isin(
-        ["", person_key(group)]
-    )
-    file.table.refuse_any(differs, file.column("group"), f"is '{group}' in {listing}. Make them agree")
+    column = file.column("group")
+    groups_in_file = group_names(file.table, column, file.is_from_neig).map(person_key)
+    differs = ~groups_in_file.isin(["", person_key(group)])
+    file.table.refuse_any(differs, column, f"is '{group}' in {listing}. Make them agree")
     return file.with_values("group", group)

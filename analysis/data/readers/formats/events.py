@@ -1,192 +1,129 @@
-"""Tables in which a trial is several rows, one for each of its events, or in which some rows are no trial at all."""
+"""Merge the rows of a table in which a trial is several rows, one for each of its events."""
 
 import re
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from analysis.data.labels import label
-from analysis.data.readers.columns.roles import with_computed
+from analysis.data.readers.columns.roles import SHOWN_BY_TRUTH, with_computed_column
 from analysis.data.readers.columns.trial_file import Formula, TrialFile
-from analysis.data.readers.hints import AdvisedError, Hints
+from analysis.data.readers.hints import Hints
+from analysis.data.readers.validation.rows import refuse_event_rows
 from neig_common.arguments import argument
-from neig_common.errors import NeigError, abridged, suggest
+from neig_common.errors import NeigError, suggest
 from neig_common.tables import Table, column_name
 
-NAMES_A_MISS = re.compile(r"miss|time.?out|no.?resp|too.?(?:slow|late)")
-_FIRST_ROWS = 100  # which settle most tables
-_MAX_KINDS = 8  # of event, in one piece of advice
-_MAX_EVENTS = 6  # in a trial whose events are to be guessed
-_MOST_OPENINGS = 1.5  # to each choice; an event that is more frequent comes twice in a trial
-_SOUNDS_LIKE_A_WIN = re.compile(r"(?<!no.)\b(win|won|gain|reward|correct)")
+_MAX_SUGGESTED_EVENTS = 30  # among which a misspelt one is looked for
 
 
 def with_a_row_per_trial(file: TrialFile, hints: Hints) -> TrialFile:
-    """Under --opens, each column takes its first value within the trial, and expressions are computed from those."""
+    """The file with each trial's events merged into one row, where `hints.opens` says which events open a trial.
+
+    Each column takes its first value within the trial, and expressions are computed from those. Without
+    `hints.opens` the file is returned as it is, or refused if its rows seem to be events.
+    """
     if not hints.opens:
-        _refuse_events(file)
+        refuse_event_rows(file)
         return file
-    table = file.table
-    opens = pd.Series(False, table.cells.index)
+    is_opening = _opening_rows(file.table, hints)
+
+    # What comes before a session's first trial belongs to none.
+    sessions = file.labels("participant") + "\n" + file.labels("session")
+    is_new_session = sessions != sessions.shift()
+    row_numbers = file.table.cells.index.to_series()
+    first_row = row_numbers.where(is_opening | is_new_session).ffill().astype(int)
+    file = file.rows(is_opening[first_row].set_axis(first_row.index))
+    trial_of_row = first_row[file.table.cells.index]  # a trial goes by the number of its first row
+
+    event_tests = _event_tests(file, trial_of_row)
+    _refuse_two_answers(file, hints, trial_of_row, event_tests)
+    return _merge_rows(file, trial_of_row, event_tests)
+
+
+def _opening_rows(table: Table, hints: Hints) -> pd.Series:
+    """Whether each row is one of the events that open a trial."""
+    is_opening = pd.Series(False, table.cells.index)
     for heading, values in hints.opens.items():
-        if (column := column_name(heading)) not in table:
+        column = column_name(heading)
+        if column not in table:
             hint = suggest(column, table.cells.columns)
             raise NeigError(f"{argument('opens')}: {table.origin} has no column '{heading}'. {hint}")
-        kinds = table.text(column, label)
-        opens |= kinds.isin([label(value) for value in values])
-        if not opens.any():
-            hint = suggest(label(values[0]), kinds.unique()[:30])
+        events = table.text(column, label)
+        is_opening |= events.isin([label(value) for value in values])
+        if not is_opening.any():
+            hint = suggest(label(values[0]), events.unique()[:_MAX_SUGGESTED_EVENTS])
             raise NeigError(
                 f"{argument('opens')}: no row of {table.origin} has '{values[0]}' as its {heading}. {hint}"
             )
+    return is_opening
 
-    # What comes before a session's first trial belongs to none.
-    whose = file.labels("participant") + "\n" + file.labels("session")
-    is_new_session = whose != whose.shift()
-    first_row = table.cells.index.to_series().where(opens | is_new_session).ffill().astype(int)
-    file = file.rows(opens[first_row].set_axis(first_row.index))
-    table = file.table
-    trial = first_row[table.cells.index]
-    # A comparison may look for an event, by a column that changes within the trial.
-    searches = {
+
+def _event_tests(file: TrialFile, trial_of_row: pd.Series) -> dict[str, Formula]:
+    """The computed columns that look for an event, as trial_type=='win' does, by name.
+
+    They are the comparisons that read a column which changes within a trial.
+    """
+
+    def changes_within_a_trial(column: str) -> bool:
+        return bool(_differs_from_first(file.table, column, trial_of_row).any())
+
+    return {
         name: formula
         for name, formula in file.formulas.items()
-        if formula.is_truth and any(_second_values(table, source, trial).any() for source in formula.sources)
+        if formula.is_boolean and any(map(changes_within_a_trial, formula.sources))
     }
-    for role in ("choice", "reward"):
-        for column in set(file.read_for(role)) - set(map(column_name, hints.opens)):
-            if file.column(role) not in searches:
-                # Two may be a placeholder and the real one, or two trials, if the second's opening was not named.
-                cause = (
-                    "differs from an earlier one in its trial. "
-                    f"Name every event that opens a trial with {argument('opens')}, or empty one"
-                )
-                table.refuse_any(_second_values(table, column, trial), column, cause)
 
-    merged = table.cells.loc[trial.unique()].copy()
-    for name in table.cells.columns[~table.cells.columns.duplicated(keep=False)]:
+
+def _refuse_two_answers(
+    file: TrialFile, hints: Hints, trial_of_row: pd.Series, event_tests: dict[str, Formula]
+) -> None:
+    """Refuse a trial with two choices or two rewards that differ.
+
+    They may be a placeholder and the real one, or two trials, if the second's opening was not named.
+    """
+    opening_columns = set(map(column_name, hints.opens))
+    cause = (
+        "differs from an earlier one in its trial. "
+        f"Name every event that opens a trial with {argument('opens')}, or empty one"
+    )
+    for role in ("choice", "reward"):
+        if file.column(role) not in event_tests:
+            for column in set(file.sources_of(role)) - opening_columns:
+                file.table.refuse_any(_differs_from_first(file.table, column, trial_of_row), column, cause)
+
+
+def _merge_rows(file: TrialFile, trial_of_row: pd.Series, event_tests: dict[str, Formula]) -> TrialFile:
+    """The file with one row for each trial. Computed columns other than `event_tests` are computed again."""
+    table = file.table
+    merged = table.cells.loc[trial_of_row.unique()].copy()
+    for name in file.distinct_columns:
         cells = table.cells[name]
-        if name in searches:
-            merged[name] = _over_events(cells, searches[name], trial)
+        if name in event_tests:
+            merged[name] = _test_over_events(cells, event_tests[name], trial_of_row)
         else:
-            firsts = cells[table.words(name) != ""].groupby(trial).first()
-            merged[name] = firsts.reindex(merged.index).fillna(merged[name])
-    again = {name: formula for name, formula in file.formulas.items() if name not in searches}
-    file = replace(file, table=replace(table, cells=merged.drop(columns=list(again)), blank_rows=()))
-    for formula in again.values():
-        file = with_computed(file, formula.role, formula.expression)
+            first_values = cells[table.words(name) != ""].groupby(trial_of_row).first()
+            merged[name] = first_values.reindex(merged.index).fillna(merged[name])
+
+    to_recompute = {name: formula for name, formula in file.formulas.items() if name not in event_tests}
+    merged = merged.drop(columns=list(to_recompute))
+    file = replace(file, table=replace(table, cells=merged, blank_rows=()))
+    for formula in to_recompute.values():
+        file = with_computed_column(file, formula.role, formula.expression)
     return file
 
 
-def _second_values(table: Table, column: str, trial: pd.Series) -> pd.Series:
-    """Whether each filled cell differs from the first of its trial."""
+def _differs_from_first(table: Table, column: str, trial_of_row: pd.Series) -> pd.Series:
+    """For each filled cell of a column, whether it differs from the first of its trial."""
     values = table.words(column, label)
     values = values[values != ""]
-    return values != values.groupby(trial[values.index]).transform("first")
+    return values != values.groupby(trial_of_row[values.index]).transform("first")
 
 
-def _over_events(cells: pd.Series, formula: Formula, trial: pd.Series) -> pd.Series:
-    """== holds of a trial if it does of any event, and != if it does of all."""
+def _test_over_events(cells: pd.Series, formula: Formula, trial_of_row: pd.Series) -> pd.Series:
+    """A comparison's result on each trial: == holds if it does of any event, and != or `not` if it does of all."""
     truths = (cells == "chosen") if formula.role == "shown" else cells
-    is_denial = re.search(r"!=|\bnot\b", formula.expression)
-    truths = truths.groupby(trial).min() if is_denial else truths.groupby(trial).max()
-    return truths.map({True: "chosen", False: "none"}) if formula.role == "shown" else truths
-
-
-def refuse_other_rows(file: TrialFile) -> None:
-    """Rows with words where the trial's number should be, such as BEGIN TASK, if one column tells them from trials."""
-    if "trial" not in file.roles:
-        return
-    is_trial = (
-        file.table.text(file.column("trial"), lambda cell: "yes" if label(cell).isdecimal() else "") != ""
-    )
-    if is_trial.all() or (file.labels("choice")[~is_trial] != "").any():
-        return
-    if found := _marker_of(file, is_trial):
-        column, kinds = found
-        advice = argument(where={column: kinds})
-        raise AdvisedError(
-            f"{file.table.origin}, row {is_trial.idxmin()}: it has no trial number and no choice, so it may be no "
-            f"trial. To read only the trials, add {advice}.",
-            where={column: kinds},
-        )
-
-
-def _refuse_events(file: TrialFile) -> None:
-    table = file.table
-    if file.is_ours:
-        return
-    if "choice" not in file.roles:
-        if "trial_type" in table:
-            _refuse_named_events(file)
-        return
-    head = replace(file, table=replace(table, cells=table.cells.iloc[:_FIRST_ROWS]))
-    if ((head.labels("choice") != "") & (head.labels("reward") != "")).any():
-        return
-    has_choice = file.labels("choice") != ""
-    has_reward = file.labels("reward") != ""
-    if has_choice.any() and has_reward.any() and not (has_choice & has_reward).any():
-        message = (
-            f"{table.origin} seems to have a row for each event, since no row has both a choice and a reward."
-        )
-        if found := _marker_of(file, has_choice):
-            column, kinds = found
-            kinds = _openings(table.words(column, label), kinds)
-            advice = argument(opens={column: kinds})
-            raise AdvisedError(
-                f"{message} Name the event that opens a trial, as in {advice}.", opens={column: kinds}
-            )
-        raise NeigError(
-            f"{message} Name the event that opens a trial with {argument(opens={'COLUMN': 'VALUE'})}."
-        )
-
-
-def _openings(events: pd.Series, answers: list[str]) -> list[str]:
-    """The event before each answer, since a miss has it too; or else the answers, and any that name a miss."""
-    n_answers = events.isin(answers).sum()
-    for kind in events.iloc[: events.isin(answers).argmax()].unique():
-        if n_answers <= (events == kind).sum() <= _MOST_OPENINGS * n_answers:
-            return [kind]
-    return [kind for kind in events.unique() if kind in answers or NAMES_A_MISS.search(kind)]
-
-
-def _refuse_named_events(file: TrialFile) -> None:
-    """The choice and the outcome may be in nothing but the names of events, which then come round in a cycle."""
-    table = file.table
-    kinds = table.words("trial_type")
-    for length in range(2, _MAX_EVENTS + 1):
-        steps = [sorted(set(kinds.iloc[start::length])) for start in range(length)]
-        is_cycle = sum(map(len, steps)) == kinds.nunique() <= _MAX_KINDS
-        if is_cycle and len(steps[0]) > 1 and len(steps[-1]) == 2 and len(kinds) >= 4 * length:
-            win = next(filter(_SOUNDS_LIKE_A_WIN.search, steps[-1]), steps[-1][0])
-            columns = {"choice": "trial_type", "reward": f"trial_type=='{win}'"}
-            advice = argument(opens={"trial_type": steps[0]}, columns=columns)
-            raise AdvisedError(
-                f"{table.origin} has no column 'choice', and each trial seems to be {length} events. If the first "
-                f"names the choice, and '{win}' is the win, add {advice}.",
-                opens={"trial_type": steps[0]},
-                columns=columns,
-            )
-    raise NeigError(
-        f"{table.origin} has no column 'choice'. Say which it is with {argument(columns={'choice': 'NAME'})}; "
-        "there are: "
-        f"{abridged(table.cells.columns, 60)}. If a trial is several rows, also name each event that opens one, with "
-        f"{argument(opens={'trial_type': 'VALUE'})}. Its events are {abridged(kinds.unique(), 20)}."
-    )
-
-
-def _marker_of(file: TrialFile, rows: pd.Series) -> tuple[str, list[str]] | None:
-    """An unused column, and the few values that it has on all of these rows and on no other."""
-    found = []
-    for column in file.unused:
-        kinds = file.table.words(column, label)
-        inside = sorted(kinds[rows].unique())
-        if (
-            inside
-            and all(inside)
-            and len(inside) <= _MAX_KINDS
-            and not np.isin(inside, kinds[~rows].unique()).any()
-        ):
-            found.append((column, inside))
-    return min(found, key=lambda marker: len(marker[1]), default=None)
+    by_trial = truths.groupby(trial_of_row)
+    is_negation = re.search(r"!=|\bnot\b", formula.expression)
+    truths = by_trial.min() if is_negation else by_trial.max()
+    return truths.map(SHOWN_BY_TRUTH) if formula.role == "shown" else truths

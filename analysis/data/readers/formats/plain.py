@@ -3,22 +3,26 @@
 from pathlib import Path
 
 from analysis.data.readers.columns.trial_file import TrialFile
-from analysis.data.readers.formats.events import NAMES_A_MISS, refuse_other_rows
 from analysis.data.readers.hints import Hints
 from analysis.data.readers.validation.pooling import refuse_several_people
+from analysis.data.readers.validation.rows import MISS_PATTERN, refuse_non_trial_rows
 from neig_common.errors import NeigError
 
-_PRACTICE = ("training", "practice")
+_PRACTICE_LABELS = ("training", "practice")
 
 
 def read_plain(file: TrialFile, path: Path | None, hints: Hints, is_alone: bool) -> TrialFile:
-    """`is_alone` says that no other table is read with it."""
+    """The file without its practice and its other events, and with a participant on every row.
+
+    If no column names the participant, the name of the file at `path` does. `path` is None for a table in memory,
+    and `is_alone` says that no other table is read with it.
+    """
     if file.table.blank_rows and "participant" not in file.roles and "trial" not in file.roles:
         cause = "it is empty, which may or may not be a miss. Write NA, or remove it"
         file.table.refuse(file.table.blank_rows[0], cause)
     file = without_other_events(without_practice(file), file.column("phase"))
-    if not file.is_ours:
-        refuse_other_rows(file)
+    if not file.is_from_neig:
+        refuse_non_trial_rows(file)
     if "participant" in file.roles:
         return file
     refuse_several_people(file, hints, is_alone)
@@ -29,11 +33,13 @@ def read_plain(file: TrialFile, path: Path | None, hints: Hints, is_alone: bool)
 
 
 def without_practice(file: TrialFile) -> TrialFile:
-    """A block or a phase says so even if it also serves as the session or the set."""
-    in_use = {name for names in file.roles.values() for name in names}
-    for column in in_use & {file.column("phase"), file.column("block"), "phase", "block"}:
-        is_practice = file.table.words(column).isin(_PRACTICE)
-        if is_practice.any() and not file.is_ours:
+    """The file without the rows whose phase or block is "training" or "practice".
+
+    A column called phase or block says so even if its role is another, such as the session or the set.
+    """
+    for column in file.role_columns & {file.column("phase"), file.column("block"), "phase", "block"}:
+        is_practice = file.table.words(column).isin(_PRACTICE_LABELS)
+        if is_practice.any() and not file.is_from_neig:
             file = file.with_note(
                 f"Rows left out, as their {column} is training or practice: {is_practice.sum():,}."
             )
@@ -42,11 +48,13 @@ def without_practice(file: TrialFile) -> TrialFile:
 
 
 def without_other_events(file: TrialFile, column: str) -> TrialFile:
-    """Leave out each kind of row that never has a choice or a reward, unless it names a miss."""
-    if column not in file.table or file.is_ours:
+    """The file without each kind of row, by `column`, that never has a choice or a reward, unless it names a miss."""
+    if column not in file.table or file.is_from_neig:
         return file
     kinds = file.table.words(column)
-    played = kinds.isin(kinds[(file.labels("choice") != "") | (file.labels("reward") != "")].unique())
-    played |= kinds.str.contains(NAMES_A_MISS.pattern)
-    note = f"Events that are not trials were left out: {', '.join(sorted(kinds[~played].unique()))}."
-    return file if played.all() else file.rows(played).with_note(note)
+    has_answer = (file.labels("choice") != "") | (file.labels("reward") != "")
+    is_trial = kinds.isin(kinds[has_answer].unique()) | kinds.str.contains(MISS_PATTERN.pattern)
+    if is_trial.all():
+        return file
+    note = f"Events that are not trials were left out: {', '.join(sorted(kinds[~is_trial].unique()))}."
+    return file.rows(is_trial).with_note(note)
