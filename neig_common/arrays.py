@@ -1,4 +1,4 @@
-"""Array types."""
+"""Short names for the types of NumPy arrays. Docstrings give the shapes."""
 
 import numpy as np
 from numpy.typing import NDArray

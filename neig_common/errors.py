@@ -1,7 +1,9 @@
-"""The error that a user can put right."""
+"""The error that a user can put right, and helpers for wording its messages."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+_MIN_SIMILARITY = 0.75  # from 0 to 1; high enough that a suggestion is likely to correct a typing error
 
 
 class NeigError(Exception):
@@ -9,20 +11,20 @@ class NeigError(Exception):
 
 
 def suggest(word: str, allowed: Iterable[str]) -> str:
-    """A sentence that offers the nearest allowed word, or else lists them all."""
+    """A sentence that offers the allowed word nearest to `word`, or lists them all if none is near."""
     words = list(allowed)
-    if close := get_close_matches(word, words, n=1, cutoff=0.75):
+    if close := get_close_matches(word, words, n=1, cutoff=_MIN_SIMILARITY):
         return f"Did you mean '{close[0]}'?"
     return f"Choose from: {', '.join(words)}."
 
 
 def abridged(words: Iterable[str], limit: int) -> str:
-    """The words with commas between them. If there are more than `limit`, it says how many are left out."""
+    """Join the first `limit` words with commas, and count any others, as in "a, b and 3 more"."""
     listed = list(words)
     more = f" and {len(listed) - limit} more" if len(listed) > limit else ""
     return ", ".join(listed[:limit]) + more
 
 
 def plural(count: int, noun: str) -> str:
-    """The noun as it follows this number, as in "1 session" and "2 sessions". The number is not included."""
+    """The form of `noun` that follows `count`: "session" for 1, and "sessions" otherwise."""
     return noun if count == 1 else f"{noun}s"

@@ -7,12 +7,14 @@ from matplotlib.ticker import LogFormatter, NullFormatter
 
 
 class PlainTextFigure(Figure):
-    """Matplotlib reads whatever lies between two dollar signs as mathematics, and fails on most of it.
+    """A Matplotlib figure that never reads text as mathematics.
 
-    Users name their groups, conditions and symbols, so here no text is read that way.
+    Matplotlib parses whatever lies between two dollar signs, and fails on most of it. Users name their own groups,
+    conditions and symbols, so any label may hold such signs.
     """
 
     def draw(self, renderer: RendererBase) -> None:
+        """Draw the figure, after turning mathematics off in all its text."""
         for axes in self.axes:
             for axis in (axes.xaxis, axes.yaxis):
                 # A log axis writes its own labels as mathematics.
@@ -25,5 +27,5 @@ class PlainTextFigure(Figure):
 
 
 def _plain_minor_labels(limits: tuple[float, float]) -> str | NullFormatter:
-    """Only an axis that spans less than a power of ten needs labels between the powers."""
+    """The format of a log axis's minor ticks, which need labels only if it spans less than a factor of ten."""
     return "{x:g}" if max(limits) < 10 * min(limits) else NullFormatter()
