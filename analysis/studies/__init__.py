@@ -1,1 +1,1 @@
-"""Studies on simulated players: recovery, power, and the figures of the sources."""
+"""Studies on simulated players: recovery, power, the search for better tasks, and reproductions of the sources."""

@@ -1,4 +1,4 @@
-"""Let models play a study's own trials."""
+"""Prepare the trials of a real study for simulated players, who may choose options that its people did not."""
 
 from analysis.data.dataset import Dataset
 from analysis.data.imputation import (
@@ -13,11 +13,14 @@ from neig_common.errors import NeigError
 
 
 def replayable(dataset: Dataset, seed: int) -> tuple[Dataset, str]:
-    """A study's own trials with every option's reward, and a sentence on how any unknown ones were drawn."""
+    """Give a study's trials a reward for every option, so that models can play them.
+
+    Returns the data set, and a note for the report on how unknown rewards were drawn, which is empty if all were
+    known. Raises NeigError if the trials say too little for them to be drawn.
+    """
     if follows_criterion(dataset):
-        return on_whole_schedules(
-            dataset, seed
-        ), "These trials followed a criterion, so each session was drawn anew."
+        note = "These trials followed a criterion, so each session was drawn anew."
+        return on_whole_schedules(dataset, seed), note
     if knows_every_reward(dataset):
         return dataset, ""
     if not names_the_best(dataset):
@@ -25,5 +28,8 @@ def replayable(dataset: Dataset, seed: int) -> tuple[Dataset, str]:
             "These trials say neither what the unchosen options would have paid nor which was the best, so no model "
             "can play them. Add columns reward_OPTION, or a column best; or give a task in their place."
         )
-    caution = " That loses their changes over time or between people, so a task would serve better."
-    return with_every_reward(dataset, seed), HOW_IMPUTED if can_be_imputed(dataset) else HOW_IMPUTED + caution
+    imputed = with_every_reward(dataset, seed)
+    note = HOW_IMPUTED
+    if not can_be_imputed(dataset):
+        note += " That loses their changes over time or between people, so a task would serve better."
+    return imputed, note

@@ -17,14 +17,26 @@ from neig_common.errors import NeigError
 from neig_common.seeds import generator
 from neig_common.tables import column_name
 
-Ranges = Mapping[str, tuple[float, float]]  # by "lapse" or "neig.lapse"
+# The lowest and highest value of a parameter, by a key such as "lapse" or, for one model alone, "neig.lapse".
+Ranges = Mapping[str, tuple[float, float]]
 
 
 @dataclass(frozen=True)
 class PlayerSource:
-    """A parameter comes from its range if one is given, or else from the `fits`, or else from its typical range.
+    """The rule by which simulated players get their free parameters.
 
-    `effects` then shift it on the probit scale, by "PARAMETER:COLUMN": per SD of a number, or between two groups.
+    A parameter is drawn from its range if one is given. Otherwise it comes from the `fits` or, without those, from
+    its typical range. Any `effects` then shift it.
+
+    Attributes
+    ----------
+    ranges
+        The ranges to draw from, evenly on the scale on which each parameter is searched.
+    fits
+        A pilot's table of fits. Each player takes the estimates of one of its people.
+    effects
+        Shifts on the probit scale, by "PARAMETER:COLUMN". For a column of numbers the shift is per SD, and for two
+        groups it is the difference between them.
     """
 
     ranges: Ranges = field(default_factory=dict)
@@ -32,80 +44,108 @@ class PlayerSource:
     effects: Mapping[str, float] = field(default_factory=dict)
 
     def __str__(self) -> str:
-        given = "".join(f", {name} {low:g} to {high:g}" for name, (low, high) in self.ranges.items())
-        return f"parameters from {self.fits.name if self.fits else 'typical ranges'}{given}"
+        origin = self.fits.name if self.fits else "typical ranges"
+        ranges = "".join(f", {name} {low:g} to {high:g}" for name, (low, high) in self.ranges.items())
+        return f"parameters from {origin}{ranges}"
 
     def check(self, candidates: Sequence[Candidate]) -> None:
-        if unclear := [key for key in self.effects if not all(key.rpartition(":")[::2])]:
-            raise NeigError(
-                f"'{unclear[0]}' names no column. An effect reads like {argument(effects={'learning_rate:age': 0.3})}."
-            )
-        refuse_unused(candidates, keys := [*self.ranges, *(key.rpartition(":")[0] for key in self.effects)])
+        """Raise NeigError unless every range and effect names a free parameter, and every model can get players."""
+        keys = list(self.ranges)
+        for key in self.effects:
+            parameter, column = _split_effect(key)
+            if not parameter or not column:
+                raise NeigError(
+                    f"'{key}' names no column. An effect reads like {argument(effects={'learning_rate:age': 0.3})}."
+                )
+            keys.append(parameter)
+        refuse_unused(candidates, keys)
         refuse_fixed(candidates, keys, "range or effect")
         for candidate in candidates:
-            self.vectors(candidate, 1, seed=0)
+            self.vectors(candidate, 1, seed=0)  # one draw shows any fault in the ranges or the fits
 
     def with_columns(self, blank: Dataset, seed: int) -> Dataset:
-        """With each column that an effect names: two groups in turn, or else a standard normal score."""
+        """A copy of `blank` with a made-up column for each one that the effects name.
+
+        The column `group` puts the participants in "a" and "b" by turns. Any other gives each participant a standard
+        normal score.
+        """
+        if not self.effects:
+            return blank
         table = blank.table
-        people = blank.participants
-        for column in dict.fromkeys(column_name(key.rpartition(":")[2]) for key in self.effects):
+        participants = blank.participants
+        columns = [column_name(column) for _, column in map(_split_effect, self.effects)]
+        for column in dict.fromkeys(columns):
             if column in blank.roles:
                 raise NeigError(
                     f"{argument('effects')} makes up its column, and the task has '{column}' already. For "
                     f"that, use {argument('vary')}."
                 )
-            values = (
-                np.resize(["a", "b"], len(people))
-                if column == "group"
-                else generator(seed, column).normal(size=len(people)).round(3)
-            )
-            table = table.assign(
-                **{column: table["participant"].map(dict(zip(people, values.tolist(), strict=True)))}
-            )
-        return (
-            replace(blank, table=table, roles=blank.roles | ({"group"} & set(table.columns)))
-            if self.effects
-            else blank
-        )
+            if column == "group":
+                values = np.resize(["a", "b"], len(participants)).tolist()
+            else:
+                values = generator(seed, column).normal(size=len(participants)).round(3).tolist()
+            by_participant = dict(zip(participants, values, strict=True))
+            table = table.assign(**{column: table["participant"].map(by_participant)})
+        roles = blank.roles | {"group"} if "group" in table.columns else blank.roles
+        return replace(blank, table=table, roles=roles)
 
     def vectors(
         self, candidate: Candidate, count: int, seed: int
     ) -> list[tuple[Floats, np.random.Generator]]:
-        """Each player's parameters, and the random stream for their choices."""
+        """Draw `count` players' parameter vectors, before any effects, each with the generator for their choices.
+
+        A pilot's people are taken in a random order, which repeats if there are more players than people.
+        """
         space = candidate.learner.space
-        found = []
         ranges = {name: self.ranges[key] for name, key in addressed_to(candidate, self.ranges).items()}
         pilot = pilot_parameters(self.fits, candidate, ranges) if self.fits else []
-        order = generator(seed, "pool").permutation(len(pilot))
+        pilot_order = generator(seed, "pool").permutation(len(pilot))
+        draws = []
         for number in range(count):
             rng = generator(seed, candidate.name, number)
-            drawn = space.named(space.draw_typical(rng, ranges)) if ranges or not pilot else {}
-            found.append((space.vector(drawn | (pilot[order[number % len(pilot)]] if pilot else {})), rng))
-        return found
+            parameters: dict[str, float] = {}
+            if ranges or not pilot:
+                parameters |= space.named(space.draw_typical(rng, ranges))
+            if pilot:
+                parameters |= pilot[pilot_order[number % len(pilot)]]
+            draws.append((space.vector(parameters), rng))
+        return draws
 
     def players(
         self, candidate: Candidate, blank: Dataset, seed: int, count: int | None = None
     ) -> list[Player]:
-        """One for each participant of `blank`; or `count` of them, who take its participants' trials in turn."""
+        """Draw players of a model, and let them play the trials of `blank`.
+
+        By default there is one for each participant, with that participant's name. With a `count`, they take the
+        participants' trials in turn, and the second to take those of "p01" is named "p01-2".
+        """
         learner = candidate.learner
-        people = blank.participants
+        space = learner.space
+        participants = blank.participants
+        shifts = self._probit_shifts(candidate, blank)
+        draws = self.vectors(candidate, count or len(participants), seed)
         players = []
-        shifts = self._shifts(candidate, blank)
-        for number, (vector, rng) in enumerate(self.vectors(candidate, count or len(people), seed)):
-            lap, seat = divmod(number, len(people))
+        for number, (vector, rng) in enumerate(draws):
+            repeat, position = divmod(number, len(participants))
+            participant = participants[position]
             if self.effects:
-                vector = learner.space.from_probit(learner.space.to_probit(vector) + shifts[seat])
-            name = people[seat] + (f"-{lap + 1}" if lap else "")
-            players.append(
-                Player(name, candidate, vector, learner.play(vector, blank.trials[people[seat]], rng))
-            )
+                vector = space.from_probit(space.to_probit(vector) + shifts[position])
+            name = f"{participant}-{repeat + 1}" if repeat else participant
+            trials = learner.play(vector, blank.trials[participant], rng)
+            players.append(Player(name, candidate, vector, trials))
         return players
 
-    def _shifts(self, candidate: Candidate, blank: Dataset) -> Floats:
+    def _probit_shifts(self, candidate: Candidate, blank: Dataset) -> Floats:
+        """The sum of the effects on the probit scale, with shape (participant, free parameter)."""
         shifts = np.zeros((len(blank.participants), len(candidate.learner.space.free)))
         for key, size in self.effects.items():
-            name, _, column = key.rpartition(":")
-            (values,) = covariate_columns(blank, column).values()
-            shifts[:, free_places(candidate, name)] += size * values[:, None]
+            parameter, column = _split_effect(key)
+            (covariate,) = covariate_columns(blank, column).values()
+            shifts[:, free_places(candidate, parameter)] += size * covariate[:, None]
         return shifts
+
+
+def _split_effect(key: str) -> tuple[str, str]:
+    """The two parts of "PARAMETER:COLUMN". Without a colon, the parameter is empty."""
+    parameter, _, column = key.rpartition(":")
+    return parameter, column

@@ -20,22 +20,31 @@ from schedules.files.cohort import Assignment, draw_cohort
 from schedules.files.log_format import SessionInfo, software_versions
 from schedules.spec.task import Task
 
-_TRUTH = "true_parameters.csv"
+_TRUE_PARAMETERS_FILE = "true_parameters.csv"
 _FIRST_COLUMNS = ("participant", "session", "task", "source", "group")
 
 
 def true_parameters(players: Sequence[Player]) -> pd.DataFrame:
-    table = pd.DataFrame({"participant": p.name, "model": p.candidate.name, **p.parameters} for p in players)
-    return table.assign(**players[0].candidate.setting_columns)
+    """A table of the parameters of one model's players, with a row for each. It can be read as a table of fits."""
+    rows = [
+        {"participant": player.name, "model": player.candidate.name, **player.parameters}
+        for player in players
+    ]
+    return pd.DataFrame(rows).assign(**players[0].candidate.setting_columns)
 
 
 def simulated_log(blank: Dataset, players: Sequence[Player], task: Task) -> pd.DataFrame:
-    """Everyone's trials, with nominal onsets."""
+    """All the players' trials as one table, with its columns in the order of a log.
+
+    The onsets are nominal: each trial lasts the task's typical time.
+    """
     table = played_by(blank, players).table
-    onsets = table.groupby(["participant", "session"], sort=False).cumcount() * task.timing.typical_trial
+    n_earlier_trials = table.groupby(["participant", "session"], sort=False).cumcount()
+    onsets = n_earlier_trials * task.timing.typical_trial
     table = table.assign(group=table.get("group", ""), onset=onsets.astype(np.float64))
-    last = [name for name in between("choice", "onset") if name in table]
-    return table[[*dict.fromkeys([*_FIRST_COLUMNS, *table.columns.drop(last)]), *last]]
+    last_columns = [name for name in between("choice", "onset") if name in table]
+    earlier_columns = dict.fromkeys([*_FIRST_COLUMNS, *table.columns.drop(last_columns)])
+    return table[[*earlier_columns, *last_columns]]
 
 
 def write_cohort(
@@ -49,42 +58,80 @@ def write_cohort(
     seed: int,
     out: Path,
 ) -> str:
-    """Returns the model's name. An earlier cohort is never replaced, since fits may rest on it."""
+    """Simulate a cohort, write its logs and true parameters, and return the name of its model.
+
+    Raises NeigError if `out` holds a different simulated cohort, since fits may rest on that.
+
+    Parameters
+    ----------
+    task
+        The task to play.
+    model
+        The name of a built-in model, or a file with a custom one.
+    count
+        The number of players.
+    source
+        Where the players' free parameters come from.
+    settings
+        The parameters to fix or to free.
+    varied
+        For each parameter that follows a column, that column.
+    responding
+        The players' response, deadline and biases.
+    seed
+        The seed of the schedules, the parameters and the choices.
+    out
+        The folder to write to.
+    """
     task = responding.timing(task)
     assignments = list(draw_cohort(task, count, seed))
-    blank, selection = select_for(
-        source.with_columns(blank_sessions(task, assignments), seed), [model], settings, varied, responding
-    )
-    source.check([candidate := selection.only()])
-    files = _files(blank, source.players(candidate, blank, seed), task, assignments)
-    logs = {path.name: path.read_text(encoding="utf-8") for path in out.glob("*_simulated.csv")}
-    if any(files.get(name) != text for name, text in logs.items()):
+    blank = source.with_columns(blank_sessions(task, assignments), seed)
+    blank, selection = select_for(blank, [model], settings, varied, responding)
+    candidate = selection.only()
+    source.check([candidate])
+    players = source.players(candidate, blank, seed)
+    files = _cohort_files(blank, players, task, assignments)
+
+    existing_logs = {path.name: path.read_text(encoding="utf-8") for path in out.glob("*_simulated.csv")}
+    if any(files.get(name) != text for name, text in existing_logs.items()):
         raise NeigError(
             f"{out} holds another simulated cohort. Choose another {argument('out')}, or remove it."
         )
-    if len(logs) < len(assignments) or not (out / _TRUTH).exists() or (out / INCOMPLETE).exists():
-        with output_folder(out, "simulate", files, [source.fits] if source.fits else []) as folder:
+    is_written_already = (
+        len(existing_logs) >= len(assignments)
+        and (out / _TRUE_PARAMETERS_FILE).exists()
+        and not (out / INCOMPLETE).exists()
+    )
+    if not is_written_already:
+        inputs = [source.fits] if source.fits else []
+        with output_folder(out, "simulate", files, inputs) as folder:
             folder.publish(files)
     return candidate.name
 
 
-def _files(
+def _cohort_files(
     blank: Dataset, players: Sequence[Player], task: Task, assignments: Sequence[Assignment]
 ) -> dict[str, str]:
-    files = dict[str, str]()
-    by_name = {player.name: player for player in players}
+    """The text of a cohort's files, by name: each session's CSV and JSON, and the true parameters."""
+    files: dict[str, str] = {}
+    players_by_name = {player.name: player for player in players}
     software = software_versions("numba")
     logs = simulated_log(blank, players, task).groupby(["participant", "session"], sort=False)
     for assignment, (_, log) in zip(assignments, logs, strict=True):
-        player = by_name[assignment.participant]
+        player = players_by_name[assignment.participant]
+        model = {"name": player.candidate.name, "parameters": player.parameters}
         info = SessionInfo(
-            participant=player.name, session=assignment.session, source="simulated", task=task,
-            seed=assignment.seed, condition=assignment.condition, software=software,
-            model={"name": player.candidate.name, "parameters": player.parameters}
-            | response_columns(player.candidate.learner), finished="simulated",
-        )  # fmt: skip
-        files |= {
-            f"{info.stem}.csv": csv_text(log),
-            f"{info.stem}.json": info.model_dump_json(indent=2) + "\n",
-        }
-    return files | {_TRUTH: csv_text(true_parameters(players))}
+            participant=player.name,
+            session=assignment.session,
+            source="simulated",
+            task=task,
+            seed=assignment.seed,
+            condition=assignment.condition,
+            software=software,
+            model=model | response_columns(player.candidate.learner),
+            finished="simulated",
+        )
+        files[f"{info.stem}.csv"] = csv_text(log)
+        files[f"{info.stem}.json"] = info.model_dump_json(indent=2) + "\n"
+    files[_TRUE_PARAMETERS_FILE] = csv_text(true_parameters(players))
+    return files
