@@ -1,15 +1,22 @@
 """The tasks that a search may try, each a point in a unit cube."""
 
 import math
-import re
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 from pydantic import ValidationError
 
 from analysis.engine.parameters import Interval
-from analysis.studies.optimisation.shapes import mean_of, n_shape_numbers, reshaped
+from analysis.studies.optimisation.setting_keys import (
+    Settings,
+    flatten,
+    is_main_setting,
+    is_under,
+    keys_at_every_level,
+    set_by_key,
+)
+from analysis.studies.optimisation.shapes import mean_of, n_shape_coordinates, reshaped
 from neig_common.arguments import argument
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError, suggest
@@ -17,18 +24,21 @@ from schedules.files.task_file import explain
 from schedules.spec.distributions import Distribution, RewardScale
 from schedules.spec.task import Task
 
-Settings = dict[str, Any]
-
-_STRETCH = (1 / 3, 2.0)  # of the episodes' lengths
-_MIN_EPISODE = 6  # trials, unless the task has shorter ones already
-_MAX_SHARES = {"forced": 0.3, "limited": 0.6}
+# The episodes' lengths are multiplied by a factor in this range.
+_MIN_STRETCH = 1 / 3
+_MAX_STRETCH = 2.0
+_MIN_EPISODE = 6  # trials, unless the task has shorter episodes already
+_MAX_SHARES = {"forced": 0.3, "limited": 0.6}  # of the trials, unless the task has more already
 _SHARE_STEP = 0.05
-_MEAN_SHIFT = 0.15  # of the range in use, either way
-_UNUSED_TAIL = 1e-3
+_MAX_MEAN_SHIFT = 0.15  # how far a free mean may move either way, as a share of the range of rewards in use
+_UNUSED_TAIL = 1e-3  # the probability at each end of the scale that lies outside the range in use
+_MIN_MEAN_GAP = 1e-3  # means that are closer than this share of the scale count as tied
+_DECIMALS = 10  # rounding to these removes the floating-point error of adding up steps
+_STEP_TOLERANCE = 1e-9  # a bound that misses a step by this little still includes it
 
 
-class _Number(NamedTuple):
-    """A setting that is searched. With a `step`, it takes only `low` plus whole steps."""
+class _NumberRange(NamedTuple):
+    """The values that a numeric setting may take. With a `step`, they are `low` plus whole steps."""
 
     low: float
     high: float
@@ -36,21 +46,43 @@ class _Number(NamedTuple):
     floor: float = -math.inf  # a value below it is raised to it
 
     def at(self, share: float) -> float:
-        """The value that lies this share of the way from `low` to `high`."""
+        """The value that lies this share of the way from `low` to `high`, rounded to suit a task file."""
         width = self.high - self.low
         if self.step:
-            value = round(self.low + self.step * round(share * width / self.step), 10)
+            n_steps = round(share * width / self.step)
+            value = round(self.low + self.step * n_steps, _DECIMALS)
         else:
-            decimals = 2 - math.floor(math.log10(width)) if width else 10
+            # Three significant digits of the width.
+            decimals = 2 - math.floor(math.log10(width)) if width else _DECIMALS
             value = round(self.low + share * width, decimals)
         return min(max(value, self.low, self.floor), self.high)
 
 
 class TaskSpace:
-    """Settings go by their keys in the task file, as `forced` or `parts.2.distributions.best`.
+    """The variants of a task that a search may try, each of which is a point in a unit cube.
 
-    A key that is `pinned` stays as it is, with all that lies under it, in the task and in each of its parts
-    and sets. `freed` gives a range to any number.
+    A point's coordinates give the numeric settings, then one factor on the lengths of all episodes, and then the shape
+    of each reward distribution. Settings go by their keys in the task file, as `forced` or
+    `parts.2.distributions.best`.
+
+    Parameters
+    ----------
+    task
+        The original task.
+    pinned
+        The keys of settings that stay as they are, with all that lies under them, in the task and in each of its parts
+        and sets.
+    freed
+        The ranges in which to search any further numeric settings, by key.
+    means_are_free
+        Whether the distributions' means may move, as well as their shapes.
+
+    Attributes
+    ----------
+    task
+        The original task.
+    size
+        The number of coordinates.
     """
 
     def __init__(
@@ -58,38 +90,39 @@ class TaskSpace:
     ) -> None:
         self.task = task
         self._means_are_free = means_are_free
-        settings = _by_key(_all_settings(task))
-        unknown = [key for key in pinned if not _wherever_set(key, settings)]
-        for key in (*unknown, *freed):
-            if key not in settings:
-                raise NeigError(f"'{task.name}' has no setting '{key}'. {suggest(key, settings)}")
-        pinned = [place for key in pinned for place in _wherever_set(key, settings)]
-        for key in freed:
-            if isinstance(settings[key], bool) or not isinstance(settings[key], int | float):
-                raise NeigError(f"{argument('free')}: '{key}' is not a number.")
-            if any(_is_under(place, pinned) for place in _moved_by(key, settings)):
-                raise NeigError(f"'{key}' is both pinned and freed. Keep one.")
+        settings = flatten(_nested_settings(task))
+        self._freed = list(freed)
+        self._pinned = []
+        for key in pinned:
+            places = keys_at_every_level(key, settings)
+            if not places:
+                self._refuse_unknown(key, settings)
+            self._pinned += places
+        self._check_freed(settings)
 
-        def is_searched(key: str) -> bool:
-            """A setting that the lab has taken in hand, wholly or in part, is left to it."""
-            return not _is_under(key, pinned) and not any(_is_under(own, [key]) for own in (*pinned, *freed))
+        self._numbers = {}
+        for key, values in self._default_ranges(settings):
+            if self._is_searched(key):
+                self._numbers[key] = values
+        for key, (low, high) in freed.items():
+            self._numbers[key] = self._freed_range(key, settings[key], low, high)
 
-        self._followers = [
-            name for name in ("training", "prime") if f"{name}.episodes" in settings and is_searched(name)
+        self._episode_keys = []
+        if not task.has_criterion:  # a criterion itself decides how long episodes are
+            self._episode_keys = [
+                key for key in settings if is_main_setting(key, "episodes") and self._is_searched(key)
+            ]
+        # The phases whose episodes are stretched along with those of the main trials.
+        self._stretched_phases = [
+            phase
+            for phase in ("training", "prime")
+            if f"{phase}.episodes" in settings and self._is_searched(phase)
         ]
-        self._numbers = {key: number for key, number in self._usual_numbers(settings) if is_searched(key)}
-        self._numbers |= {key: self._freed_number(key, settings[key], *ends) for key, ends in freed.items()}
-        self._episodes = [key for key in settings if _is_rule(key, "episodes") and is_searched(key)]
-        if task.has_criterion:  # which decides how long episodes are
-            self._episodes = []
-        self._distributions = {
-            key: n_shape_numbers(Distribution.model_validate(settings[key])) + means_are_free
-            for group in settings
-            if _is_rule(group, "distributions") and self._means_differ(settings[group])
-            for name in settings[group]
-            if is_searched(key := f"{group}.{name}") and "gain" not in settings[key]
-        }
-        self.size = len(self._numbers) + bool(self._episodes) + sum(self._distributions.values())
+        self._distribution_sizes = self._count_distribution_coordinates(settings)
+
+        self.size = len(self._numbers) + sum(self._distribution_sizes.values())
+        if self._episode_keys:
+            self.size += 1
         if not self.size:
             raise NeigError(
                 f"Nothing in '{task.name}' is left to search. Pin less, or name a setting with {argument('free')}."
@@ -97,31 +130,70 @@ class TaskSpace:
 
     @property
     def searched(self) -> list[str]:
-        return [*(key for key, size in self._distributions.items() if size), *self._episodes, *self._numbers]
+        """The keys of the settings that the search changes."""
+        return [*self._distribution_sizes, *self._episode_keys, *self._numbers]
 
     def task_at(self, point: Floats) -> Task:
-        """Raises NeigError where the settings are impossible together."""
-        settings = _all_settings(self.task)
-        numbers = iter(point.tolist())
-        for key, number in self._numbers.items():
-            _put(settings, key, number.at(next(numbers)))
+        """The task at a point of shape (size,). Raises NeigError if its settings are impossible together."""
+        settings = _nested_settings(self.task)
+        coordinates = iter(point.tolist())
+        for key, values in self._numbers.items():
+            set_by_key(settings, key, values.at(next(coordinates)))
         if settings["trials"] != self.task.trials and self.task.parts:
-            *earlier, last = settings["parts"]
-            for part in earlier:
-                part["trials"] = 2 * round(part["trials"] * settings["trials"] / self.task.trials / 2)
-            last["trials"] = settings["trials"] - sum(part["trials"] for part in earlier)
+            self._resize_parts(settings)
         try:
-            if self._episodes:
-                self._stretch_episodes(settings, _STRETCH[0] * (_STRETCH[1] / _STRETCH[0]) ** next(numbers))
-            self._reshape(settings, numbers)
+            if self._episode_keys:
+                stretch = _MIN_STRETCH * (_MAX_STRETCH / _MIN_STRETCH) ** next(coordinates)
+                self._stretch_episodes(settings, stretch)
+            self._reshape_distributions(settings, coordinates)
             return Task.model_validate(settings)
         except ValidationError as error:
             raise NeigError(explain(error)) from None
         except ValueError as error:
             raise NeigError(f"{error}.") from None
 
-    def _freed_number(self, key: str, value: float, low: float, high: float) -> _Number:
-        """The range, narrowed to the values that the setting can take."""
+    # Choosing what to search. These methods take the flattened settings.
+
+    def _refuse_unknown(self, key: str, settings: Settings) -> NoReturn:
+        raise NeigError(f"'{self.task.name}' has no setting '{key}'. {suggest(key, settings)}")
+
+    def _check_freed(self, settings: Settings) -> None:
+        """Raise NeigError unless each freed key names a number that can change without moving a pinned one."""
+        for key in self._freed:
+            if key not in settings:
+                self._refuse_unknown(key, settings)
+        for key in self._freed:
+            if isinstance(settings[key], bool) or not isinstance(settings[key], int | float):
+                raise NeigError(f"{argument('free')}: '{key}' is not a number.")
+            # The parts' lengths follow the task's.
+            moved_keys = keys_at_every_level(key, settings) if key == "trials" else [key]
+            if any(is_under(moved, self._pinned) for moved in moved_keys):
+                raise NeigError(f"'{key}' is both pinned and freed. Keep one.")
+
+    def _is_searched(self, key: str) -> bool:
+        """Whether the default search may change a setting. It leaves any that is even partly pinned or freed."""
+        if is_under(key, self._pinned):
+            return False
+        return not any(is_under(chosen, [key]) for chosen in (*self._pinned, *self._freed))
+
+    def _default_ranges(self, settings: Settings) -> Iterator[tuple[str, _NumberRange]]:
+        """The numbers that are searched by default: the shares of forced and limited trials, and any drift's SDs."""
+        phases = (*self.task.training_phases(), *self.task.phases())
+        can_limit = all(len(phase.symbols) > 2 for phase in phases)
+        if not self.task.has_criterion:
+            share_keys = ("forced", "limited") if can_limit else ("forced",)
+            for key in share_keys:
+                max_share = max(_MAX_SHARES[key], settings[key])
+                # The negative half of the range is raised to 0, so half of the designs have no such trials.
+                yield key, _NumberRange(-max_share, max_share, _SHARE_STEP, floor=0.0)
+        drift_keys = [key for key in settings if is_main_setting(key, "drift")]
+        for drift in drift_keys:
+            for key in (f"{drift}.step_sd", f"{drift}.reward_sd"):
+                if settings[key]:
+                    yield key, _NumberRange(settings[key] / 2, settings[key] * 2)
+
+    def _freed_range(self, key: str, value: float, low: float, high: float) -> _NumberRange:
+        """The range from `low` to `high`, narrowed to the steps in which a setting moves from its present `value`."""
         origin = 0.0
         if key in ("rewards.min", "rewards.max"):
             origin = value
@@ -129,123 +201,109 @@ class TaskSpace:
         elif isinstance(value, int):
             step = 2 if key == "trials" else 1
         else:
-            return _Number(low, high)
-        first = round(origin + step * math.ceil((low - origin) / step - 1e-9), 10)
-        last = round(origin + step * math.floor((high - origin) / step + 1e-9), 10)
+            return _NumberRange(low, high)
+        first_step = math.ceil((low - origin) / step - _STEP_TOLERANCE)
+        last_step = math.floor((high - origin) / step + _STEP_TOLERANCE)
+        first = round(origin + step * first_step, _DECIMALS)
+        last = round(origin + step * last_step, _DECIMALS)
         if first > last:
             raise NeigError(
                 f"{argument('free')}: '{key}' moves in steps of {step:g}, and none lies from {low:g} to {high:g}."
             )
-        return _Number(first, last, step)
+        return _NumberRange(first, last, step)
 
-    def _usual_numbers(self, settings: Settings) -> Iterator[tuple[str, _Number]]:
-        can_limit = all(
-            len(phase.symbols) > 2 for phase in (*self.task.training_phases(), *self.task.phases())
-        )
-        shares = ("forced", "limited") if can_limit else ("forced",)
-        for key in () if self.task.has_criterion else shares:
-            most = max(_MAX_SHARES[key], settings[key])
-            yield key, _Number(-most, most, _SHARE_STEP, floor=0.0)  # half of the designs have none
-        for drift in (key for key in settings if _is_rule(key, "drift")):
-            for key in (f"{drift}.step_sd", f"{drift}.reward_sd"):
-                if settings[key]:
-                    yield key, _Number(settings[key] / 2, settings[key] * 2)
-
-    def _stretch_episodes(self, settings: Settings, stretch: float) -> None:
-        """All by one factor, so that a volatile part stays as much more volatile than a stable one."""
-        by_key = _by_key(settings)
-        longer = settings["trials"] / self.task.trials
-        for episodes in (by_key[key] for key in self._episodes):
-            count = max(2, round(episodes["count"] * longer / stretch))
-            factor = episodes["count"] * longer / count
-            shortest = max(int(episodes["shortest"] * factor), min(_MIN_EPISODE, episodes["shortest"]))
-            episodes.update(
-                count=count, shortest=shortest, longest=int(np.ceil(episodes["longest"] * factor))
-            )
-        for name in self._followers:
-            settings[name]["episodes"] = max(1, round(settings[name]["episodes"] / stretch))
-        if "training" in self._followers:  # its episodes have the first part's lengths
-            own = settings["training"]
-            limits = by_key.get("parts.1.episodes") or by_key["episodes"]
-            fewest = own["episodes"] * limits["shortest"]
-            most = own["episodes"] * limits["longest"]
-            own["trials"] = int(np.clip(own["trials"], fewest, most))
-
-    def _reshape(self, settings: Settings, numbers: Iterator[float]) -> None:
-        scale = RewardScale.model_validate(settings["rewards"])
-        old = _by_key(_all_settings(self.task))
-        for key, size in self._distributions.items():
-            if not size:
+    def _count_distribution_coordinates(self, settings: Settings) -> dict[str, int]:
+        """The number of coordinates of each distribution that is searched, by its key."""
+        sizes = {}
+        for group_key, group in settings.items():
+            if not is_main_setting(group_key, "distributions") or not self._means_differ(group):
                 continue
-            original = Distribution.model_validate(old[key])
-            own = [next(numbers) for _ in range(size)]
-            low, high = used = self._range_in_use(old[key.rpartition(".")[0]], scale)
-            mean = mean_of(original, self.task.rewards)
-            if self._means_are_free:
-                mean += (2 * own.pop() - 1) * _MEAN_SHIFT * (high - low)
-            found = reshaped(original, np.array(own), mean, used, scale)
-            _put(settings, key, found.model_dump(mode="json", exclude_defaults=True))
-
-    def _range_in_use(self, group: Settings, scale: RewardScale) -> Interval:
-        """A part that keeps to a corner of the scale stays there. An end of the scale moves with it."""
-        old = self.task.rewards
-        masses = np.mean([Distribution.model_validate(own).probabilities(old) for own in group.values()], 0)
-        low, high = old.grid[np.searchsorted(np.cumsum(masses), [_UNUSED_TAIL, 1 - _UNUSED_TAIL])].tolist()
-        return (
-            scale.min if low == old.min else max(low, scale.min),
-            scale.max if high == old.max else min(high, scale.max),
-        )
+            for name in group:
+                key = f"{group_key}.{name}"
+                if not self._is_searched(key) or "gain" in settings[key]:
+                    continue
+                size = n_shape_coordinates(Distribution.model_validate(settings[key]))
+                if self._means_are_free:
+                    size += 1
+                if size:
+                    sizes[key] = size
+        return sizes
 
     def _means_differ(self, group: Settings) -> bool:
-        """Rounding would break a tie, and so make one option the best."""
-        means = [mean_of(Distribution.model_validate(own), self.task.rewards) for own in group.values()]
-        return bool((np.diff(means) < -1e-3 * self.task.rewards.span).all())
+        """Whether each of a group's distributions has a clearly lower mean than the one before.
+
+        Tied ones are not reshaped, since rounding would break the tie, and so make one option the best.
+        """
+        scale = self.task.rewards
+        means = [mean_of(Distribution.model_validate(entry), scale) for entry in group.values()]
+        return bool((np.diff(means) < -_MIN_MEAN_GAP * scale.span).all())
+
+    # Making the task at a point. These methods change the nested settings in place.
+
+    def _resize_parts(self, settings: Settings) -> None:
+        """Scale each part to the task's new length, in even numbers of trials. The last takes what remains."""
+        *earlier_parts, last_part = settings["parts"]
+        for part in earlier_parts:
+            part["trials"] = 2 * round(part["trials"] * settings["trials"] / self.task.trials / 2)
+        last_part["trials"] = settings["trials"] - sum(part["trials"] for part in earlier_parts)
+
+    def _stretch_episodes(self, settings: Settings, stretch: float) -> None:
+        """Make all episodes about `stretch` times as long, so that a volatile part stays as much more volatile."""
+        flat = flatten(settings)
+        length_ratio = settings["trials"] / self.task.trials
+        for key in self._episode_keys:
+            episodes = flat[key]
+            count = max(2, round(episodes["count"] * length_ratio / stretch))
+            realised_stretch = episodes["count"] * length_ratio / count
+            min_length = min(_MIN_EPISODE, episodes["shortest"])
+            episodes["count"] = count
+            episodes["shortest"] = max(int(episodes["shortest"] * realised_stretch), min_length)
+            episodes["longest"] = int(np.ceil(episodes["longest"] * realised_stretch))
+        for phase in self._stretched_phases:
+            settings[phase]["episodes"] = max(1, round(settings[phase]["episodes"] / stretch))
+        if "training" in self._stretched_phases:
+            # Its episodes have the first part's lengths, and must be able to fill it.
+            training = settings["training"]
+            limits = flat.get("parts.1.episodes") or flat["episodes"]
+            min_trials = training["episodes"] * limits["shortest"]
+            max_trials = training["episodes"] * limits["longest"]
+            training["trials"] = int(np.clip(training["trials"], min_trials, max_trials))
+
+    def _reshape_distributions(self, settings: Settings, coordinates: Iterator[float]) -> None:
+        """Give each searched distribution the shape, and if it is free the mean, that its coordinates stand for."""
+        scale = RewardScale.model_validate(settings["rewards"])
+        original_settings = flatten(_nested_settings(self.task))
+        for key, size in self._distribution_sizes.items():
+            original = Distribution.model_validate(original_settings[key])
+            shape = [next(coordinates) for _ in range(size)]
+            group_key, _, _ = key.rpartition(".")
+            low, high = self._range_in_use(original_settings[group_key], scale)
+            mean = mean_of(original, self.task.rewards)
+            if self._means_are_free:
+                shift = 2 * shape.pop() - 1  # from −1 to 1
+                mean += shift * _MAX_MEAN_SHIFT * (high - low)
+            distribution = reshaped(original, np.array(shape), mean, (low, high), scale)
+            set_by_key(settings, key, distribution.model_dump(mode="json", exclude_defaults=True))
+
+    def _range_in_use(self, group: Settings, scale: RewardScale) -> Interval:
+        """The range of rewards that a group of the original distributions uses, carried over to the new `scale`.
+
+        A group that keeps to a corner of the scale stays there. One that reaches an end of the scale moves with it.
+        """
+        old_scale = self.task.rewards
+        probabilities = [
+            Distribution.model_validate(entry).probabilities(old_scale) for entry in group.values()
+        ]
+        cumulative = np.cumsum(np.mean(probabilities, axis=0))
+        ends = np.searchsorted(cumulative, [_UNUSED_TAIL, 1 - _UNUSED_TAIL])
+        low, high = old_scale.grid[ends].tolist()
+        return (
+            scale.min if low == old_scale.min else max(low, scale.min),
+            scale.max if high == old_scale.max else min(high, scale.max),
+        )
 
 
-def _all_settings(task: Task) -> Settings:
-    return task.model_dump(mode="json") | {name: float(getattr(task, name)) for name in _MAX_SHARES}
-
-
-def _by_key(settings: Any, prefix: str = "") -> Settings:
-    """Every setting that has a value, at every depth."""
-    items = (
-        settings.items()
-        if isinstance(settings, dict)
-        else enumerate(settings, 1)
-        if isinstance(settings, list)
-        else ()
-    )
-    found: Settings = {}
-    for name, value in items:
-        if value is not None:
-            found |= {f"{prefix}{name}": value} | _by_key(value, f"{prefix}{name}.")
-    return found
-
-
-def _put(settings: Settings, key: str, value: object) -> None:
-    """A reward's own name, in `weights.0.5`, may hold a point."""
-    by_key = _by_key(settings)
-    path = max((other for other in by_key if key.startswith(f"{other}.")), key=len, default="")
-    parent = by_key.get(path, settings)
-    name = key.removeprefix(f"{path}.")
-    parent[int(name) - 1 if isinstance(parent, list) else name] = value
-
-
-def _wherever_set(key: str, settings: Settings) -> list[str]:
-    """The task's own key, and the same in each part and set that has it."""
-    return [place for place in settings if re.fullmatch(rf"((parts|sets)\.[^.]+\.)?{re.escape(key)}", place)]
-
-
-def _moved_by(key: str, settings: Settings) -> list[str]:
-    """The settings that change with this one: the parts' lengths follow the task's."""
-    return _wherever_set(key, settings) if key == "trials" else [key]
-
-
-def _is_under(key: str, others: Collection[str]) -> bool:
-    return any(f"{key}.".startswith(f"{other}.") for other in others)
-
-
-def _is_rule(key: str, name: str) -> bool:
-    """Whether it is this setting of the main trials: the task's, a set's or a part's."""
-    *path, last = key.split(".")
-    return last == name and (not path or (len(path) == 2 and path[0] in ("sets", "parts")))
+def _nested_settings(task: Task) -> Settings:
+    """A fresh copy of a task's settings, in which the shares of forced and limited trials are always floats."""
+    shares = {name: float(getattr(task, name)) for name in _MAX_SHARES}
+    return task.model_dump(mode="json") | shares
