@@ -20,7 +20,6 @@ from neig_common.table_reader import read_table
 from neig_common.tables import Table
 from schedules.spec.distributions import RewardScale
 
-
 _ROUNDING = 1e-9  # by which a stored estimate may pass its bound
 
 # How far the median of a pilot's estimates may lie outside the typical range, in widths of that range, if its rewards

@@ -1,7 +1,12 @@
-"""The simulations of the sources, redone. A disagreement is a finding: nothing here is tuned to remove one."""
+"""Reproduce the simulations of Sulem's thesis (2017) and of the poster on the HGF by Mathys et al.
+
+A disagreement with a source is a finding: nothing here is tuned to remove one. † marks a setting that the source does
+not give.
+"""
 
 from analysis.studies.reproduction import poster, three_options, two_options
 
+# By the names that `neig reproduce --only` takes. Each function takes a `Bench` and returns a `Result`.
 EXPERIMENTS = {
     "gaussians": two_options.on_gaussians,
     "continuous": two_options.on_the_continuous_task,
