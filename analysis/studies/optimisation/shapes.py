@@ -53,10 +53,9 @@ def reshaped(
     scale
         The task's scale of rewards.
     """
-    if original.weights:
-        family = _bent_weights(original, shape)
-    else:
-        family = _two_modes(original, shape, mean, used, scale)
+    family = (
+        _bent_weights(original, shape) if original.weights else _two_modes(original, shape, mean, used, scale)
+    )
 
     def error_of_mean(tilt: float) -> float:
         return mean_of(family(tilt), scale) - mean
