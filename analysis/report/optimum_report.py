@@ -92,7 +92,7 @@ def _goal(optimum: Optimum) -> str:
 
 
 def _design_section(tasks: tuple[Task, Task]) -> Section:
-    blocks: list[Block] = [Sheet("design", _design_table(tasks), "The main trials of each design.")]
+    blocks: list[Block] = [Sheet("design", design_table(tasks), "The main trials of each design.")]
     if figure := _distributions_figure(tasks):
         caption = "The chance of each reward, and each distribution's mean."
         blocks.append(Chart("distributions", figure, caption))
@@ -110,13 +110,12 @@ def _separation_section(optimum: Optimum) -> Section:
         f"the percentage of best choices. Separation is the mean of {n_players} players on schedules of their own, "
         "and accuracy that of several times as many."
     )
-    return Section("Separation", [Sheet("separation", _separation_table(optimum), caption)])
+    return Section("Separation", [Sheet("separation", separation_table(optimum), caption)])
 
 
 def _power_section(optimum: Optimum) -> Section:
     power = optimum.power
-    line_labels = power["design"] + ", " + power["trials"].astype(str) + " trials"
-    figure = power_figure(power.assign(line=line_labels))
+    figure = power_figure(power)
     with_design_first = power.set_index("design").reset_index()
     blocks: list[Block] = [
         Chart("power", figure, f"The chance to {_goal(optimum)}, with 95% intervals."),
@@ -125,7 +124,7 @@ def _power_section(optimum: Optimum) -> Section:
     return Section("Power", blocks)
 
 
-def _separation_table(optimum: Optimum) -> pd.DataFrame:
+def separation_table(optimum: Optimum) -> pd.DataFrame:
     """A row for each true model, rival and design: the mean separation in nats, and the accuracy in percent."""
     names = [candidate.name for candidate in optimum.aim.candidates]
     rows = []
@@ -143,7 +142,7 @@ def _separation_table(optimum: Optimum) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _design_table(tasks: tuple[Task, Task]) -> pd.DataFrame:
+def design_table(tasks: tuple[Task, Task]) -> pd.DataFrame:
     """A row for each main phase of each design. A column that is empty or 0 throughout is left out."""
     rows = []
     for design, task in zip(DESIGNS, tasks, strict=True):

@@ -29,7 +29,7 @@ def power_report(table: pd.DataFrame, subtitle: str, aim: str | None = None) -> 
     else:
         success = "a study's report names the true model and separates it from every rival"
         mistake = "naming a rival"
-    figure = power_figure(table.assign(line=table["trials"].astype(str) + " trials"))
+    figure = power_figure(table)
     caption = f"The chance that {success}. Bands are 95% intervals of the simulation's error."
     blocks: list[Block] = [
         Chart("power", figure, caption),
@@ -41,9 +41,12 @@ def power_report(table: pd.DataFrame, subtitle: str, aim: str | None = None) -> 
 def power_figure(table: pd.DataFrame) -> Figure:
     """Draw power against the number of participants, with a panel for each true model.
 
-    `table` is as for `power_report`, with a further column `line` that labels the curve to which each row belongs.
+    `table` is as for `power_report`, and each length of session has a curve. So has each value of any column `design`.
     """
-    by_model = table.groupby("true_model", sort=False)
+    labels = table["trials"].astype(str) + " trials"
+    if "design" in table:
+        labels = table["design"] + ", " + labels
+    by_model = table.assign(line=labels.to_numpy()).groupby("true_model", sort=False)
     figure, all_axes = panels(len(by_model), columns=2, share=True)
     for axes, (model, rows) in zip(all_axes, by_model, strict=True):
         for position, (label, line) in enumerate(rows.groupby("line", sort=False)):

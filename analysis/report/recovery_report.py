@@ -21,9 +21,14 @@ def recovery_report(recovery: Recovery, subtitle: str) -> Document:
     return Document(
         title="Recovery",
         subtitle=subtitle,
-        lead=[*_model_sentences(recovery), *_parameter_sentences(recovery.parameters)],
+        lead=recovery_finding(recovery),
         sections=[_models_section(recovery), _parameters_section(recovery)],
     )
+
+
+def recovery_finding(recovery: Recovery) -> list[str]:
+    """The sentences that open the report: which models come back, and which parameters."""
+    return [*_model_sentences(recovery), *_parameter_sentences(recovery.parameters)]
 
 
 def _model_sentences(recovery: Recovery) -> list[str]:
@@ -94,7 +99,7 @@ def _parameters_section(recovery: Recovery) -> Section:
     )
     blocks: list[Block] = [Sheet("parameter_recovery", recovery.parameters, caption)]
     for model, rows in recovery.estimates.groupby("model", sort=False):
-        blocks.append(Chart(f"recovery_{model}", _scatter_figure(rows), f"{model}: estimated against true."))
+        blocks.append(Chart(f"recovery_{model}", estimates_figure(rows), f"{model}: estimated against true."))
     blocks.append(Sheet("estimates", recovery.estimates, "Every true and estimated value.", shown=False))
     return Section("Parameters", blocks)
 
@@ -103,20 +108,29 @@ def _confusion_blocks(recovery: Recovery, criterion: Criterion, name: str) -> li
     """The confusion matrix under one criterion, as a figure and as a table, whose files both take this `name`."""
     shares = recovery.confusion(criterion)
     best_score = _BEST_SCORES[criterion]
-    n_true_models, n_fitted_models = shares.shape
-    figure = new_figure(3 + 0.45 * n_fitted_models, 1.8 + 0.35 * n_true_models)
-    axes = figure.subplots()
-    draw_matrix(axes, shares, "Blues", low=0, high=1)
-    axes.set(xlabel=best_score[0].upper() + best_score[1:], ylabel="True model")
+    figure = confusion_figure(shares, best_score[0].upper() + best_score[1:])
     return [
         Chart(name, figure, f"The share of each model's players for whom each model has the {best_score}."),
         Sheet(name, shares.rename_axis("true_model").reset_index(), "The same numbers.", shown=False),
     ]
 
 
-def _scatter_figure(estimates: pd.DataFrame) -> Figure:
-    """Draw one model's estimates against the true values, with a panel for each parameter and a line of equality."""
-    by_parameter = estimates.groupby("parameter", sort=False)
+def confusion_figure(shares: pd.DataFrame, label: str) -> Figure:
+    """Draw the share of each true model's players (rows) that each model (columns, under this `label`) claims."""
+    n_true_models, n_fitted_models = shares.shape
+    figure = new_figure(3 + 0.45 * n_fitted_models, 1.8 + 0.35 * n_true_models)
+    axes = figure.subplots()
+    draw_matrix(axes, shares, "Blues", low=0, high=1)
+    axes.set(xlabel=label, ylabel="True model")
+    return figure
+
+
+def estimates_figure(estimates: pd.DataFrame) -> Figure:
+    """Draw estimates against the true values, with a panel for each model's parameter and a line of equality."""
+    titles = estimates["parameter"]
+    if estimates["model"].nunique() > 1:
+        titles = estimates["model"] + "\n" + titles
+    by_parameter = estimates.groupby(titles, sort=False)
     figure, all_axes = panels(len(by_parameter), columns=5, height=2.1)
     for axes, (name, rows) in zip(all_axes, by_parameter, strict=True):
         true = rows["true"]

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from pathlib import Path
 from typing import NoReturn
 
 import numpy as np
@@ -28,13 +27,12 @@ _WIDTHS_BELOW = 1
 _WIDTHS_BELOW_IF_LOG = 0.35
 
 
-def pilot_parameters(path: Path, candidate: Candidate, given: Collection[str]) -> list[dict[str, float]]:
+def pilot_parameters(table: Table, candidate: Candidate, given: Collection[str]) -> list[dict[str, float]]:
     """Read a model's free parameters from a table of fits, as one dictionary for each person who is not excluded.
 
     Parameters that are named in `given` have a range of their own, and are left out. So are fixed ones, which belong
     to the design. Raises NeigError if an estimate is missing, out of range, or in the units of another reward scale.
     """
-    table = read_table(path, LANDMARKS)
     space = candidate.learner.space
     table.require(LANDMARKS)
     table = table.rows(~is_excluded(table))
@@ -64,25 +62,25 @@ def pilot_parameters(path: Path, candidate: Candidate, given: Collection[str]) -
         is_missing = np.isnan(values)
         if is_missing.any():
             first_missing = list(rows)[is_missing.argmax()]
-            _refuse(path, candidate, parameter, f"it is missing in row {first_missing}")
+            _refuse(table.origin, candidate, parameter, f"it is missing in row {first_missing}")
         if base in in_reward_units and (mismatch := _scale_mismatch(table, candidate, parameter, values)):
-            _refuse(path, candidate, parameter, f"it is in units of reward, and {mismatch}")
+            _refuse(table.origin, candidate, parameter, f"it is in units of reward, and {mismatch}")
         if values.min() < parameter.low - _ROUNDING or values.max() > parameter.high + _ROUNDING:
             reason = (
                 f"it runs from {values.min():g} to {values.max():g}, "
                 f"outside this design's {parameter.low:g} to {parameter.high:g}"
             )
-            _refuse(path, candidate, parameter, reason)
+            _refuse(table.origin, candidate, parameter, reason)
 
         for person, value in zip(people, values.tolist(), strict=True):
             person[name] = value
     return people
 
 
-def _refuse(path: Path, candidate: Candidate, parameter: Parameter, reason: str) -> NoReturn:
+def _refuse(origin: str, candidate: Candidate, parameter: Parameter, reason: str) -> NoReturn:
     key = f"{candidate.name}.{parameter.name}"
     raise NeigError(
-        f"{key} cannot carry over from {path}: {reason}. Give it with {argument(ranges={key: ('LOW', 'HIGH')})}, "
+        f"{key} cannot carry over from {origin}: {reason}. Give it with {argument(ranges={key: ('LOW', 'HIGH')})}, "
         "or simulate the pilot's own trials or task."
     )
 

@@ -44,7 +44,7 @@ class PlayerSource:
     effects: Mapping[str, float] = field(default_factory=dict)
 
     def __str__(self) -> str:
-        origin = self.fits.name if self.fits else "typical ranges"
+        origin = Path(self.fits.origin).name if self.fits else "typical ranges"
         ranges = "".join(f", {name} {low:g} to {high:g}" for name, (low, high) in self.ranges.items())
         return f"parameters from {origin}{ranges}"
 

@@ -172,7 +172,8 @@ def check_sizes(blank: Dataset, participants: Sequence[int], lengths: Sequence[i
     """Raise NeigError if a study has too many participants, too few trials for a fit, or more than `blank` has."""
     if max(participants) > MAX_PARTICIPANTS:
         raise NeigError(f"The limit is {MAX_PARTICIPANTS:,} participants in a study.")
-    if min(lengths) < MIN_SCORED or max(lengths) > (longest := full_length(blank)):
+    longest = full_length(blank)
+    if min(lengths) < MIN_SCORED or max(lengths) > longest:
         raise NeigError(
             f"{argument('trials')} must lie from {MIN_SCORED} to this design's {longest}. For more, edit a "
             "copy of the task."

@@ -103,7 +103,7 @@ def write_cohort(
         and not (out / INCOMPLETE).exists()
     )
     if not is_written_already:
-        inputs = [source.fits] if source.fits else []
+        inputs = [Path(source.fits.origin)] if source.fits else []
         with output_folder(out, "simulate", files, inputs) as folder:
             folder.publish(files)
     return candidate.name

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from pydantic_core import to_jsonable_python
 
 from neig_common.files import read_text
 from neig_common.yaml_files import MAX_BYTES
@@ -48,13 +49,19 @@ def derived_task_text(task: Task, original: Task, heading: Iterable[str], folder
     for key in Task.model_fields:
         if key not in settings and key not in original_settings:
             continue
-        value = settings.get(key, _without_point_zero(getattr(task, key)))
+        value = settings.get(key, _plain_setting(task, key))
         entry = _yaml({key: value}, flow=None if isinstance(value, dict | list) else False)
         if key != "name" and getattr(task, key) != getattr(original, key):
-            comment = _comment(f"Changed. It was: {_inline_yaml(original_settings.get(key, 0))}")
+            before = original_settings.get(key, _plain_setting(original, key))
+            comment = _comment(f"Changed. It was: {_inline_yaml(before)}")
             entry = f"\n{comment}{entry}\n"
         pieces.append(entry)
     return "".join(pieces).replace("\n\n\n", "\n\n")
+
+
+def _plain_setting(task: Task, key: str) -> Any:
+    """A setting as YAML can hold it, for one that a task file would leave at its default."""
+    return _without_point_zero(to_jsonable_python(getattr(task, key)))
 
 
 def _move_paths(settings: dict[str, Any], old_folder: Path, new_folder: Path) -> None:

@@ -8,11 +8,11 @@ from analysis.data.readers.loaded import from_frame
 from analysis.data.readers.people_file import with_people
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.population import mcmc
+from analysis.fitting.population.crank_nicolson import surround
 from analysis.fitting.population.hierarchical import fit_hierarchy
 from analysis.fitting.population.mcmc import Chain
 from analysis.fitting.population.model import LOG_SD_SPREAD, TYPICAL_SD, UNLIKE, Structure
 from analysis.fitting.population.predictors import Predictors
-from analysis.fitting.population.proposals import surround
 from analysis.fitting.posterior import summarise, to_netcdf
 from analysis.fitting.workers import Workers
 from analysis.models.selection import select_for

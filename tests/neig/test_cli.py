@@ -38,6 +38,7 @@ def table(outcome):
         ("run --participant p01 --backup no/drive", "plugged in"),
         ("status nowhere", "no folder"),
         ("power --models rl", "needs rivals"),
+        ("power --trials 5", "--trials must lie from 10 to this design's 936"),
         ("reproduce --only everything", "Choose from"),
     ],
 )

@@ -1,7 +1,8 @@
 """Follow a tutorial as its reader would: commands in a process of their own, and Python in a real Jupyter kernel.
 
 A figure's title in the page names where it comes from: a file that the tutorial writes, or "cell N".
-`xvfb-run python -m tests.support.tutorials [NAME]` prints every block's output, and redraws the figures. It needs pdftoppm.
+`xvfb-run python -m tests.support.tutorials [NAME]` prints every block's output, and redraws the figures.
+That needs pdftoppm.
 """
 
 import base64

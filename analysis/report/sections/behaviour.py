@@ -16,7 +16,7 @@ from analysis.report.style import panels
 
 # By the title of each panel, the curves in it.
 _ADAPTATION_BREAKDOWNS = {
-    "By half of the session": ("adaptation, first half", "adaptation, second half"),
+    "By half of the game": ("adaptation, first half", "adaptation, second half"),
     "By type of reversal": ("adaptation, type 1", "adaptation, type 2", "adaptation, type 3"),
     "By episode": ("episode",),
 }

@@ -61,7 +61,7 @@ def typed_roles(file: TrialFile, hints: Hints, counts: Counter[str] | None = Non
         columns["choice"] = columns["choice"].mask(is_miss, "")
         if counts is not None:
             n_rewarded_misses = int((is_miss & columns["reward"].notna()).sum())
-            counts["Rewards logged on a declared miss were set aside"] += n_rewarded_misses
+            counts["Declared misses whose logged reward was set aside"] += n_rewarded_misses
         columns["reward"] = columns["reward"].mask(is_miss)
 
     if len(file.roles.get("offered", ())) > 1:

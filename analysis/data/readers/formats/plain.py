@@ -37,7 +37,7 @@ def without_practice(file: TrialFile) -> TrialFile:
 
     A column called phase or block says so even if its role is another, such as the session or the set.
     """
-    for column in file.role_columns & {file.column("phase"), file.column("block"), "phase", "block"}:
+    for column in sorted(file.role_columns & {file.column("phase"), file.column("block"), "phase", "block"}):
         is_practice = file.table.words(column).isin(_PRACTICE_LABELS)
         if is_practice.any() and not file.is_from_neig:
             file = file.with_note(
