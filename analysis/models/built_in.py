@@ -1,15 +1,15 @@
-"""The built-in models, by name."""
+"""`BUILT_IN`, which holds every built-in model by name, in the order in which they are listed and fitted."""
 
 from analysis.models import baselines
 from analysis.models.filters import hgf, hgf_continuous, kalman, vkf
-from analysis.models.hidden_state.bimodal_rewards import BIMODAL, BIMODAL_MEMORY
+from analysis.models.hidden_state.bimodal_memory import BIMODAL_MEMORY
+from analysis.models.hidden_state.bimodal_rewards import BIMODAL
 from analysis.models.hidden_state.gaussian_rewards import FITTED_GAUSSIAN, GAUSSIAN
-from analysis.models.hidden_state.inference import models_of
+from analysis.models.hidden_state.inference import make_models
 from analysis.models.hidden_state.tabular_rewards import FREQUENCY, OMNISCIENT
 from analysis.models.neig import forgetting, ordinal
 from analysis.models.reinforcement import choice_kernel, delta_rule, pearce_hall, range_adapted, two_rates
 
-_REWARD_MODELS = (OMNISCIENT, FREQUENCY, FITTED_GAUSSIAN, GAUSSIAN, BIMODAL, BIMODAL_MEMORY)
 _MODELS = (
     *baselines.MODELS,
     *delta_rule.MODELS,
@@ -21,7 +21,12 @@ _MODELS = (
     *vkf.MODELS,
     *ordinal.MODELS,
     forgetting.MODEL,
-    *(model for rewards in _REWARD_MODELS for model in models_of(rewards)),
+    *make_models(OMNISCIENT),
+    *make_models(FREQUENCY),
+    *make_models(FITTED_GAUSSIAN),
+    *make_models(GAUSSIAN),
+    *make_models(BIMODAL),
+    *make_models(BIMODAL_MEMORY),
     *hgf.MODELS,
     hgf_continuous.MODEL,
 )

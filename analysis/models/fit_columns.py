@@ -1,4 +1,4 @@
-"""The columns of a table of fits, other than the parameters."""
+"""The columns of a table of fits, other than the parameters. No parameter may take one of these names."""
 
 FIT_COLUMNS = (
     "participant", "true_model", "model", "n_trials", "n_params", "log_likelihood", "aic", "bic",

@@ -1,4 +1,7 @@
-"""What the user says of how people respond: by which response, under what deadline, and with which biases."""
+"""The settings of the response: which response is used, under what deadline, and with which biases.
+
+They come from the user, or from the columns in which a table of earlier fits states them.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from analysis.data.dataset import Dataset
-from analysis.data.design import Bias
+from analysis.data.design import Bias, Design
 from analysis.data.labels import label
 from analysis.data.option_columns import OPTION, SIDE, option_values
 from analysis.engine.learner import Learner
@@ -24,7 +27,9 @@ from neig_common.tables import Table, as_table, column_name
 from schedules.spec.task import Task
 
 _STAKE = "stake"
-_DEADLINES = (0.05, 60.0)  # the shortest and the longest, in seconds
+# In seconds. The upper end catches a deadline that was given in milliseconds.
+_MIN_DEADLINE = 0.05
+_MAX_DEADLINE = 60.0
 
 
 @dataclass(frozen=True)
@@ -34,13 +39,17 @@ class Responding:
     Attributes
     ----------
     response
-        A built-in name, the path of a file, or a lab's object. By default the softmax.
+        The name of a built-in response, the path of a Python file, or a custom response. By default the softmax.
+    deadline
+        The seconds within which an answer had to come, if the user states them.
     biases
-        Such as "stake", "side" or "option:A".
-    divisors, fitted_deadline
-        Those of an earlier fit. Any other bias's divisor is found from the trials, and their own deadline comes first.
+        The names of what may draw a choice besides its value, such as "stake", "side" or "option:A".
+    divisors
+        By bias, the number by which an earlier fit divided its columns. Any other divisor is found from the trials.
+    fitted_deadline
+        The deadline of an earlier fit, in seconds. It applies only if neither the user nor the trials give one.
     to_play
-        Whether models are to play the trials. Then the people's own times and deadline do not matter.
+        Whether models are to play the trials. The participants' own times and deadline then do not matter.
     """
 
     response: str | Path | CustomResponse | None = None
@@ -51,18 +60,19 @@ class Responding:
     to_play: bool = False
 
     def __post_init__(self) -> None:
-        shortest, longest = _DEADLINES
-        is_possible = isinstance(self.deadline, Real) and shortest <= self.deadline <= longest
+        is_possible = isinstance(self.deadline, Real) and _MIN_DEADLINE <= self.deadline <= _MAX_DEADLINE
         if self.deadline is not None and not is_possible:
             raise NeigError(
-                f"{argument('deadline')} is in seconds, from {shortest:g} to {longest:g}, not {self.deadline!r}."
+                f"{argument('deadline')} is in seconds, from {_MIN_DEADLINE:g} to {_MAX_DEADLINE:g}, "
+                f"not {self.deadline!r}."
             )
 
     def find_response(self) -> str | LabResponse:
-        """The name of a built-in one, or a lab's."""
+        """Return the name of the built-in response, or the custom one, which is read from its file if need be."""
         if isinstance(self.response, CustomResponse):
             return LabResponse.of(self.response)
-        if (name := str(self.response or SOFTMAX.name).strip()).endswith(".py"):
+        name = str(self.response or SOFTMAX.name).strip()
+        if name.endswith(".py"):
             return read_response(Path(name))
         if name.lower() not in RESPONSES:
             raise NeigError(
@@ -72,114 +82,153 @@ class Responding:
         return name.lower()
 
     def applied_to(self, dataset: Dataset) -> Dataset:
-        """With the deadline and the biases in its design."""
-        design = dataset.design
-        if self.deadline is not None and self.deadline != design.deadline:
-            if design.task and "source" in dataset.roles and not self.to_play:
-                known = (
-                    f"their deadline, {design.deadline:g} s"
-                    if design.deadline
-                    else "that they had no deadline"
-                )
-                raise NeigError(f"These logs know {known}. Leave out {argument('deadline')}.")
-            design = replace(design, stated_deadline=self.deadline)
-        elif design.deadline is None:
-            design = replace(design, stated_deadline=self.fitted_deadline)
+        """Return the data set with the deadline and the biases in its design, its task's default biases included."""
+        design = self._design_with_deadline(dataset)
         names = dict.fromkeys([*default_biases(dataset), *map(_bias_name, self.biases)])
-        design = replace(design, biases=tuple(self._bias(name, dataset) for name in names))
+        design = replace(design, biases=tuple(self._make_bias(name, dataset) for name in names))
         return dataset if design == dataset.design else replace(dataset, design=design)
 
     def timing(self, task: Task) -> Task:
-        """The task with this deadline, so that simulated logs know it."""
+        """Return the task with this deadline, if one is stated, so that simulated logs record it."""
         if self.deadline is None:
             return task
         return task.model_copy(update={"timing": task.timing.with_response(self.deadline)})
 
     def completed_by(self, fits: Table) -> Self:
-        """With whatever a table of fits states, where the user said nothing."""
-        biases = self.biases or list(filter(None, _stated(fits, "biases").split(", ")))
-        headings = {bias.name: _divisor_column(bias) for bias in map(Bias, map(_bias_name, biases))}
-        # A lab's response is known by its name alone, so it has to be given again.
-        built_in = fits.rows(fits.words("response").isin(RESPONSES)) if "response" in fits else fits
-        response = _stated(built_in, "response")
+        """Return these settings, filled in from a table of fits wherever the user gave none."""
+        biases = self.biases or [name for name in _stated_value(fits, "biases").split(", ") if name]
+        # A table knows a custom response by its name alone, so the user has to give that again.
+        built_in_fits = fits.rows(fits.words("response").isin(RESPONSES)) if "response" in fits else fits
+        fitted_response = _stated_value(built_in_fits, "response")
+
+        divisors = {}
+        for name in map(_bias_name, biases):
+            column = _divisor_column(Bias(name))
+            if _stated_value(fits, column):
+                divisors[name] = fits.numbers(column).max()
+
+        fitted_deadline = float(fits.numbers("deadline").max()) if _stated_value(fits, "deadline") else None
         return replace(
             self,
-            response=self.response or response or None,
+            response=self.response or fitted_response or None,
             biases=biases,
-            divisors={name: fits.numbers(own).max() for name, own in headings.items() if _stated(fits, own)},
-            fitted_deadline=float(fits.numbers("deadline").max()) if _stated(fits, "deadline") else None,
+            divisors=divisors,
+            fitted_deadline=fitted_deadline,
         )
 
-    def _bias(self, name: str, dataset: Dataset) -> Bias:
-        values = dataset.by_option(name)
-        offered = dataset.games.offered()
-        highest = np.where(offered, values, -np.inf).max(axis=1)
-        lowest = np.where(offered, values, np.inf).min(axis=1)
-        if (highest == lowest).all():
-            message = f"{argument(biases=name)} never differs between the options on offer, so it can draw no choice."
-            if not _is_indicator(name):
-                message += f" It takes a column for each option, as in {name}_A and {name}_B."
-            raise NeigError(message)
+    def _design_with_deadline(self, dataset: Dataset) -> Design:
+        """Return the design with the deadline that applies. Logs that are to be fitted may not be contradicted."""
+        design = dataset.design
+        if self.deadline is not None and self.deadline != design.deadline:
+            is_from_logs = design.task and "source" in dataset.roles
+            if is_from_logs and not self.to_play:
+                if design.deadline:
+                    logged = f"their deadline, {design.deadline:g} s"
+                else:
+                    logged = "that they had no deadline"
+                raise NeigError(f"These logs know {logged}. Leave out {argument('deadline')}.")
+            return replace(design, stated_deadline=self.deadline)
+        if design.deadline is None:
+            return replace(design, stated_deadline=self.fitted_deadline)
+        return design
+
+    def _make_bias(self, name: str, dataset: Dataset) -> Bias:
+        """Return a bias with its divisor: an earlier fit's, the task's highest stake, or its largest absolute value."""
+        _refuse_constant_bias(name, dataset)
         if name in self.divisors:
             return Bias(name, float(self.divisors[name]))
-        if name in default_biases(dataset) and dataset.design.task and dataset.design.task.stakes:
-            return Bias(name, dataset.design.task.stakes.max)
+        task = dataset.design.task
+        if name in default_biases(dataset) and task and task.stakes:
+            return Bias(name, task.stakes.max)
         columns = option_values(name, as_table(dataset.table, "the trials"), dataset.design.options)
-        return Bias(name, float(np.nanmax(np.abs(list(columns.values())))))
+        largest = np.nanmax(np.abs(list(columns.values())))
+        return Bias(name, float(largest))
 
 
 def default_biases(dataset: Dataset) -> tuple[str, ...]:
-    """No choice in a task with stakes can be understood without them."""
+    """Return the biases that apply unasked: "stake" in a task with stakes, whose choices make no sense without it."""
     task = dataset.design.task
     has_columns = any(f"{_STAKE}_{option}" in dataset.roles for option in dataset.design.options)
     return (_STAKE,) if task and task.stakes and has_columns else ()
 
 
 def response_columns(learner: Learner) -> dict[str, object]:
-    """What a table of parameters must state of the response, for `completed_by`. A plain softmax has none."""
+    """Return the columns in which a table of parameters states its response, deadline and biases, with their values.
+
+    `Responding.completed_by` reads them back. A plain softmax has none.
+    """
     response = learner.response
     design = learner.design
-    columns: dict[str, object] = {} if response is SOFTMAX else {"response": response.name}
+    columns: dict[str, object] = {}
+    if response is not SOFTMAX:
+        columns["response"] = response.name
     if response.is_timed:
         columns["timed"] = True
     if learner.deadline:
         columns["deadline"] = learner.deadline
-    if biases := [bias for bias in design.biases if bias.parameter in response.columns(design)]:
+    biases = [bias for bias in design.biases if bias.parameter in response.columns(design)]
+    if biases:
         columns["biases"] = ", ".join(bias.name for bias in biases)
-        columns |= {_divisor_column(bias): bias.divisor for bias in biases if not _is_indicator(bias.name)}
+    for bias in biases:
+        if not _is_indicator(bias.name):
+            columns[_divisor_column(bias)] = bias.divisor
     return columns
 
 
 def refuse_dropped_parts(fits: Table, learner: Learner, may_differ: bool) -> None:
-    """A table's other columns are ignored, but not those that show that a part of the response was forgotten.
+    """Raise a NeigError if the fits were made with a response or a bias that the learner lacks.
 
-    `fits` are the rows of this learner's model. Unless the response `may_differ`, it must be the one that they state.
+    A table's unknown columns are otherwise ignored, so such a part would be dropped unseen.
+
+    Parameters
+    ----------
+    fits
+        The rows of this learner's model in a table of parameters.
+    learner
+        The learner that is to take those parameters.
+    may_differ
+        Whether the learner may have another response than the fits had. Biases are checked either way.
     """
-    has = {base_name(name) for name in learner.space.names}
+    parameter_names = {base_name(name) for name in learner.space.names}
     if not may_differ and "response" in fits:
-        is_other = ~fits.words("response").isin(["", learner.response.name])
-        fits.refuse_any(
-            is_other,
-            "response",
-            f"is not the one in use. For one of your own, add {argument(response='FILE.py')}",
-        )
-    if not may_differ and "nondecision" in fits and "nondecision" not in has:
+        is_other_response = ~fits.words("response").isin(["", learner.response.name])
+        cause = f"is not the one in use. For one of your own, add {argument(response='FILE.py')}"
+        fits.refuse_any(is_other_response, "response", cause)
+    if not may_differ and "nondecision" in fits and "nondecision" not in parameter_names:
         cause = f"belongs to a response with times. Add {argument(response='diffusion')} or race"
         fits.refuse_any(fits.words("nondecision") != "", "nondecision", cause)
     for column in fits.cells.columns:
-        if column.startswith("bias_") and base_name(column).removesuffix("_divisor") not in has:
+        if column.startswith("bias_") and base_name(column).removesuffix("_divisor") not in parameter_names:
             is_used = ~fits.words(column).isin(["", "0"])
-            fits.refuse_any(
-                is_used, column, f"is no parameter of {learner.name} here. Add it with {argument('biases')}"
-            )
+            cause = f"is no parameter of {learner.name} here. Add it with {argument('biases')}"
+            fits.refuse_any(is_used, column, cause)
+
+
+def _refuse_constant_bias(name: str, dataset: Dataset) -> None:
+    """Raise a NeigError if the options on offer have equal values of this bias on every trial."""
+    values = dataset.by_option(name)
+    offered = dataset.games.offered()
+    highest = np.where(offered, values, -np.inf).max(axis=1)
+    lowest = np.where(offered, values, np.inf).min(axis=1)
+    if (highest == lowest).all():
+        message = (
+            f"{argument(biases=name)} never differs between the options on offer, so it can draw no choice."
+        )
+        if not _is_indicator(name):
+            message += f" It takes a column for each option, as in {name}_A and {name}_B."
+        raise NeigError(message)
 
 
 def _bias_name(text: str) -> str:
-    before, colon, option = text.partition(":")
-    return OPTION + label(option) if column_name(before) + colon == OPTION else column_name(text)
+    """Return the standard spelling of a bias that the user typed: "option:" and a label, or a column's name."""
+    prefix, colon, option = text.partition(":")
+    if column_name(prefix) + colon == OPTION:
+        return OPTION + label(option)
+    return column_name(text)
 
 
 def _is_indicator(name: str) -> bool:
+    """Return whether a bias is just 0 or 1 for each option, and so needs no divisor."""
     return name == SIDE or name.startswith(OPTION)
 
 
@@ -187,13 +236,12 @@ def _divisor_column(bias: Bias) -> str:
     return f"{bias.parameter}_divisor"
 
 
-def _stated(fits: Table, column: str) -> str:
-    """The one value that the rows give in this column, if any."""
+def _stated_value(fits: Table, column: str) -> str:
+    """Return the one value that the rows give in this column, or "" if none does. Rows that differ are refused."""
     if column not in fits:
         return ""
     cells = fits.words(column)
     first = next(filter(None, cells), "")
-    fits.refuse_any(
-        ~cells.isin(["", first]), column, f"differs from the '{first}' above. Take each run's fits apart"
-    )
+    differs = ~cells.isin(["", first])
+    fits.refuse_any(differs, column, f"differs from the '{first}' above. Take each run's fits apart")
     return first

@@ -1,1 +1,1 @@
-"""A lab's own models: how they are read, sent to workers and checked."""
+"""Custom models and responses, which a lab writes itself: how they are read, sent to workers and checked."""

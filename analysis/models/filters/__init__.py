@@ -1,1 +1,1 @@
-"""Learners that track a drifting quantity, and how sure they are of it."""
+"""Bayesian filters: learners that track a drifting quantity together with their uncertainty about it."""

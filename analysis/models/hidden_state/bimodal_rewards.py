@@ -1,204 +1,131 @@
-"""Reward models with two normal components per distribution: updated online, or refitted to memory."""
+"""`bimodal`: a reward model in which each distribution is a mixture of two normals, updated as rewards come.
+
+With W = `prior_weight` and m₀ = `starting_mean`, a distribution starts with the count n = W, and two components:
+
+    share = ½,  m = m₀ ± span/4,  a = W/4,  b = a·span²/48
+
+A component's variance is b/a. To learn a reward R with the credit w, n gains w. Each component's responsibility μ is
+its part of the sum of the two normal densities at R, whatever their shares. Then, in order,
+
+    m     ← m + (w·μ/n)·(R − m)
+    a     ← a + w·μ/2
+    b     ← b + w·μ·(R − m)²/2
+    share ← share + (w/n)·(μ − share)
+
+The likelihood is the mixture's density. It serves the filter in `inference` (Sulem 2017).
+"""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from analysis.engine.lanes import any_lane, exp, where
+from analysis.engine.lanes import any_lane, exp
 from analysis.engine.numerics import density_by_precision
 from analysis.engine.parameters import Params
-from analysis.engine.toolkit import TaskView, grid_index
-from analysis.models.hidden_state.inference import RewardModel, starting_mean, starting_ramps
+from analysis.engine.toolkit import TaskView
+from analysis.models.hidden_state.inference import RewardModel, starting_mean
 from neig_common.arrays import Floats
 
-SHARE, M, A, PRECISION = range(4)  # a component: its share, its mean, and one over its variance, b/A
-EM_STEPS = 3
-_NARROWEST = 1 / 50  # a refitted SD, in units of span
-# Over an eighth of the grid, the log odds between two such components change by under 320. So odds that are
-# capped where a stretch begins stay finite, and where the cap acts they stay too far from 1 to matter.
-_STRETCHES = 8
-_MAX_LOG_ODDS = 380.0
+N_COMPONENTS = 2
+# A component is a row with these columns: its share, m, a, and the precision a/b.
+N_COLUMNS = 4
+SHARE, MEAN, SHAPE, PRECISION = range(N_COLUMNS)
+
+# Between the two components. Odds this far from 1 are as good as certain, and leave room below overflow.
+MAX_LOG_ODDS = 380.0
 
 
 class Mixtures(NamedTuple):
-    components: Floats  # (distribution, component, 4)
-    counts: Floats
+    """The state of `bimodal`.
 
+    Attributes
+    ----------
+    components
+        The numbers that describe each component, with shape (distribution, component, column).
+    counts
+        Each distribution's n: the prior weight, plus the credit that it has had.
+    """
 
-class Memory(NamedTuple):
     components: Floats
     counts: Floats
-    histograms: Floats  # (distribution, grid point)
-    # Room for the distribution that is being refitted:
-    pair: Floats
-    histogram: Floats
-    weights: Floats  # (component, grid point): its part of the histogram
+
+
+class HasComponents(Protocol):
+    """The state of any reward model that holds mixtures of two normals."""
+
+    @property
+    def components(self) -> Floats:
+        """The numbers that describe each component, with shape (distribution, component, column)."""
 
 
 def start(p: Params, task: TaskView, n_distributions: int) -> Mixtures:
-    components = np.empty((n_distributions, 2, 4))
+    """Return the first mixtures. Each component has the variance of a uniform distribution over half the range."""
+    components = np.empty((n_distributions, N_COMPONENTS, N_COLUMNS))
     for d in range(n_distributions):
-        for c in range(2):
-            part = components[d, c]
-            part[SHARE] = 0.5
-            part[M] = starting_mean(task, d, n_distributions) + (c - 0.5) * task.span / 2
-            part[A] = p.prior_weight / 4
-            part[PRECISION] = 48 / task.span**2
+        for c in range(N_COMPONENTS):
+            component = components[d, c]
+            component[SHARE] = 0.5
+            component[MEAN] = starting_mean(task, d, n_distributions) + (c - 0.5) * task.span / 2
+            component[SHAPE] = p.prior_weight / 4
+            component[PRECISION] = 48 / task.span**2
     return Mixtures(components, np.full(n_distributions, p.prior_weight))
 
 
-def likelihood(state: Mixtures | Memory, p: Params, task: TaskView, d: int, reward: float) -> float:
-    total = 0.0
-    for c in range(2):
-        part = state.components[d, c]
-        total += part[SHARE] * density_by_precision(reward, part[M], part[PRECISION])
-    return total
+def likelihood(state: HasComponents, p: Params, task: TaskView, d: int, reward: float) -> float:
+    """Return the density of `reward` under mixture d."""
+    density = 0.0
+    for c in range(N_COMPONENTS):
+        component = state.components[d, c]
+        density += component[SHARE] * density_by_precision(reward, component[MEAN], component[PRECISION])
+    return density
 
 
-def mean(state: Mixtures | Memory, p: Params, task: TaskView, d: int) -> float:
-    pair = state.components[d]
-    return float(pair[0, SHARE] * pair[0, M] + pair[1, SHARE] * pair[1, M])
+def mean(state: HasComponents, p: Params, task: TaskView, d: int) -> float:
+    """Return the mean of mixture d."""
+    mixture = state.components[d]
+    return float(mixture[0, SHARE] * mixture[0, MEAN] + mixture[1, SHARE] * mixture[1, MEAN])
 
 
-def learn_online(state: Mixtures, p: Params, task: TaskView, reward: float, credits: Floats) -> None:
+def learn(state: Mixtures, p: Params, task: TaskView, reward: float, credits: Floats) -> None:
+    """Update both components of each mixture from `reward`, weighted by the mixture's credit."""
     for d in range(len(credits)):
         weight = credits[d]
         if not any_lane(weight > 0):
             continue
-        pair = state.components[d]
-        odds = math.sqrt(pair[1, PRECISION] / pair[0, PRECISION]) * _bell_ratio(pair, reward)
+        mixture = state.components[d]
+        odds = _density_ratio(mixture, reward)
         first_responsibility = 1 / (1 + odds)
         state.counts[d] += weight
         rate = weight / state.counts[d]
-        for c in range(2):
-            part = pair[c]
+        for c in range(N_COMPONENTS):
+            component = mixture[c]
             responsibility = first_responsibility * odds if c else first_responsibility
-            part[M] += rate * responsibility * (reward - part[M])
+            component[MEAN] += rate * responsibility * (reward - component[MEAN])
+            # a gains `gain`, and b gains `gain` times the squared error. So the precision a/b changes by this ratio.
             gain = 0.5 * weight * responsibility
-            # With variance b/A, b gains `gain` times the squared error, and A gains `gain`.
-            growth = (part[A] + gain) / (part[A] + gain * part[PRECISION] * (reward - part[M]) ** 2)
-            part[PRECISION] *= growth
-            part[A] += gain
-            part[SHARE] += rate * (responsibility - part[SHARE])
+            squared_error = (reward - component[MEAN]) ** 2
+            new_shape = component[SHAPE] + gain
+            ratio = new_shape / (component[SHAPE] + gain * component[PRECISION] * squared_error)
+            component[PRECISION] *= ratio
+            component[SHAPE] = new_shape
+            component[SHARE] += rate * (responsibility - component[SHARE])
 
 
-def start_memory(p: Params, task: TaskView, n_distributions: int) -> Memory:
-    components, counts = start(p, task, n_distributions)
-    n = len(task.grid)
-    histograms = starting_ramps(task, n_distributions, p.prior_weight)
-    return Memory(components, counts, histograms, np.empty((2, 4)), np.empty(n), np.empty((2, n)))
-
-
-def learn_from_memory(state: Memory, p: Params, task: TaskView, reward: float, credits: Floats) -> None:
-    """Most rewards go to one distribution, but not the same in every lane. So each lane refits its own."""
-    for d in range(len(credits)):
-        state.histograms[d, grid_index(task, reward)] += credits[d]
-        state.counts[d] += credits[d]
-    due = _next_credited(credits, -1.0)
-    while any_lane(due < len(credits)):
-        total = _take_out(state, due)
-        for _ in range(EM_STEPS):
-            _em_step(state.pair, state.histogram, state.weights, total, task)
-        _put_back(state, due)
-        due = _next_credited(credits, due)
-
-
-def _next_credited(credits: Floats, after: float) -> float:
-    """The number of the next distribution that has any credit; past the last if there is none."""
-    found = np.inf
-    for d in range(len(credits)):
-        found = min(found, where((credits[d] > 0) & (after < d), d, np.inf))
-    return found
-
-
-def _take_out(state: Memory, due: float) -> float:
-    """Copy the distribution numbered `due` into the state's `pair` and `histogram`. Returns its count."""
-    total = 0.0
-    for d in range(len(state.counts)):
-        is_taken = (due == d) | (d == 0)
-        total = where(is_taken, state.counts[d], total)
-        for g in range(len(state.histogram)):
-            state.histogram[g] = where(is_taken, state.histograms[d, g], state.histogram[g])
-        for c in range(2):
-            for j in range(4):
-                state.pair[c, j] = where(is_taken, state.components[d, c, j], state.pair[c, j])
-    return total
-
-
-def _put_back(state: Memory, due: float) -> None:
-    for d in range(len(state.counts)):
-        for c in range(2):
-            for j in range(4):
-                state.components[d, c, j] = where(due == d, state.pair[c, j], state.components[d, c, j])
-
-
-def _bell_ratio(pair: Floats, x: float) -> float:
-    """The second component's bell over the first's, which stays finite where both underflow."""
-    squares = pair[0, PRECISION] * (x - pair[0, M]) ** 2 - pair[1, PRECISION] * (x - pair[1, M]) ** 2
-    return exp(min(0.5 * squares, _MAX_LOG_ODDS))
-
-
-def _em_step(pair: Floats, histogram: Floats, weights: Floats, total: float, task: TaskView) -> None:
-    _share_out(pair, histogram, weights, task)
-    for c in range(2):
-        mass = 0.0
-        first = 0.0
-        second = 0.0
-        for g in range(len(histogram)):
-            x = task.grid[g] - task.mid
-            mass += weights[c, g]
-            first += weights[c, g] * x
-            second += weights[c, g] * (x * x)
-        _refit(pair[c], mass, first, second, total, task)
-
-
-def _share_out(pair: Floats, histogram: Floats, weights: Floats, task: TaskView) -> None:
-    """Divide the histogram between the two components.
-
-    The log odds of the second are a quadratic along the grid. So from one point to the next the odds grow by a
-    ratio, which itself grows by a constant factor, and a whole stretch of the grid needs only two exponentials.
-    """
-    precision_0 = pair[0, PRECISION]
-    precision_1 = pair[1, PRECISION]
-    prior = np.log(pair[1, SHARE] / pair[0, SHARE] * math.sqrt(precision_1 / precision_0))
-    bend = (precision_0 - precision_1) * task.step**2
-    factor = exp(bend)
-    stretch = max(1, len(histogram) // _STRETCHES)
-    for start in range(0, len(histogram), stretch):
-        gap_0 = task.grid[start] - pair[0, M]
-        gap_1 = task.grid[start] - pair[1, M]
-        log_odds = prior + 0.5 * (precision_0 * gap_0**2 - precision_1 * gap_1**2)
-        odds = exp(min(max(log_odds, -_MAX_LOG_ODDS), _MAX_LOG_ODDS))
-        ratio = exp((precision_0 * gap_0 - precision_1 * gap_1) * task.step + 0.5 * bend)
-        for g in range(np.uint64(start), np.uint64(min(start + stretch, len(histogram)))):
-            weights[0, g] = histogram[g] / (1 + odds)
-            weights[1, g] = weights[0, g] * odds
-            odds *= ratio
-            ratio *= factor
-
-
-def _refit(part: Floats, mass: float, first: float, second: float, total: float, task: TaskView) -> None:
-    """From moments about the middle of the range. A component with no mass keeps its mean and variance."""
-    part[SHARE] = mass / total
-    has_mass = part[SHARE] > 1e-250
-    scale = 1 / max(mass, 1e-300)
-    variance = max(second * scale - (first * scale) ** 2, (task.span * _NARROWEST) ** 2)
-    part[M] = where(has_mass, task.mid + first * scale, part[M])
-    part[PRECISION] = where(has_mass, 1 / variance, part[PRECISION])
+def _density_ratio(mixture: Floats, reward: float) -> float:
+    """Return the second component's density at `reward` over the first's. It stays finite where both underflow."""
+    peak_ratio = math.sqrt(mixture[1, PRECISION] / mixture[0, PRECISION])
+    first_z_squared = mixture[0, PRECISION] * (reward - mixture[0, MEAN]) ** 2
+    second_z_squared = mixture[1, PRECISION] * (reward - mixture[1, MEAN]) ** 2
+    return peak_ratio * exp(min(0.5 * (first_z_squared - second_z_squared), MAX_LOG_ODDS))
 
 
 BIMODAL = RewardModel(
-    "bimodal",
-    "Infers the best option, learning two modes for each distribution as rewards come",
-    lambda design, n_distributions: [],
-    start, likelihood, mean, learn_online,
+    name="bimodal",
+    description="Infers the best option, learning two modes for each distribution as rewards come",
+    start=start,
+    likelihood=likelihood,
+    mean=mean,
+    learn=learn,
     full_by_default=False,
-)  # fmt: skip
-BIMODAL_MEMORY = RewardModel(
-    "bimodal_memory",
-    "Infers the best option, refitting two modes to every reward it remembers",
-    lambda design, n_distributions: [],
-    start_memory, likelihood, mean, learn_from_memory,
-    full_by_default=False,
-)  # fmt: skip
+)

@@ -1,4 +1,21 @@
-"""Reward models with one normal density per distribution: fitted to the participant, or learned."""
+"""Reward models in which each distribution is a normal density, for the filter in `inference` (Sulem 2017).
+
+gaussian
+    The densities are learned. With W = `prior_weight` and m₀ = `starting_mean`, a distribution starts from
+
+        n = W,  m = m₀,  a = W/2,  b = a·span²/12
+
+    It learns a reward R with the credit w by these steps, in order:
+
+        n ← n + w
+        m ← m + (w/n)·(R − m)
+        a ← a + w/2
+        b ← b + w·(R − m)²/2
+
+    Its likelihood is the normal density with mean m and variance b/a.
+fitted_gaussian
+    The densities are fixed. Their means and SDs are the free parameters mean_1, sd_1, mean_2, sd_2 and so on.
+"""
 
 from collections.abc import Sequence
 
@@ -12,103 +29,134 @@ from analysis.engine.toolkit import TaskView
 from analysis.models.hidden_state.inference import RewardModel, starting_mean
 from neig_common.arrays import Floats
 
-N, M, A, B = range(4)  # a row of a learned state: the count, the mean, and the variance as B/A
-PRECISION, PEAK = (
-    A,
-    B,
-)  # a fixed state holds these in place of the variance, which spares a division each trial
-_NARROWEST = 1 / 50  # an SD, in units of span
+# The state has a row for each distribution. In `gaussian` its columns are n, m, a and b.
+_N_COLUMNS = 4
+COUNT, MEAN, SHAPE, SCALE = range(_N_COLUMNS)
+# In `fitted_gaussian` the last two are one over the variance, and the density at the mean, so that no trial divides.
+PRECISION = SHAPE
+PEAK = SCALE
+
+MIN_SD = 1 / 50  # of a density that is fitted, in units of span
 
 
 def start_from_prior(p: Params, task: TaskView, n_distributions: int) -> Floats:
-    state = np.empty((n_distributions, 4))
+    """Return the first state of `gaussian`. Each variance is that of a uniform distribution over the rewards."""
+    state = np.empty((n_distributions, _N_COLUMNS))
     for d in range(n_distributions):
-        state[d, N] = p.prior_weight
-        state[d, M] = starting_mean(task, d, n_distributions)
-        state[d, A] = p.prior_weight / 2
-        state[d, B] = state[d, A] * task.span**2 / 12
+        state[d, COUNT] = p.prior_weight
+        state[d, MEAN] = starting_mean(task, d, n_distributions)
+        state[d, SHAPE] = p.prior_weight / 2
+        state[d, SCALE] = state[d, SHAPE] * task.span**2 / 12
     return state
 
 
 def learn(state: Floats, p: Params, task: TaskView, reward: float, credits: Floats) -> None:
+    """Update each distribution's mean and variance from `reward`, weighted by its credit."""
     for d in range(len(credits)):
         weight = credits[d]
-        state[d, N] += weight
-        state[d, M] += weight / state[d, N] * (reward - state[d, M])
-        state[d, A] += weight * 0.5
-        state[d, B] += weight * 0.5 * (reward - state[d, M]) ** 2
+        state[d, COUNT] += weight
+        state[d, MEAN] += weight / state[d, COUNT] * (reward - state[d, MEAN])
+        state[d, SHAPE] += weight * 0.5
+        state[d, SCALE] += weight * 0.5 * (reward - state[d, MEAN]) ** 2
 
 
 def learned_likelihood(state: Floats, p: Params, task: TaskView, d: int, reward: float) -> float:
-    return density_by_precision(reward, state[d, M], state[d, A] / state[d, B])
+    """Return the density of `reward` under distribution d of `gaussian`."""
+    precision = state[d, SHAPE] / state[d, SCALE]
+    return density_by_precision(reward, state[d, MEAN], precision)
 
 
 def start_from_parameters(p: Params, task: TaskView, n_distributions: int) -> Floats:
-    state = np.empty((n_distributions, 4))
-    take_parameters(state, p, task)
+    """Return the state of `fitted_gaussian`, which only its parameters decide."""
+    state = np.empty((n_distributions, _N_COLUMNS))
+    set_from_parameters(state, p, task)
     return state
 
 
-def take_parameters(state: Floats, p: Params, task: TaskView) -> None:
+def set_from_parameters(state: Floats, p: Params, task: TaskView) -> None:
+    """Set each distribution of `fitted_gaussian` from the current parameters `mean` and `sd`."""
     for d in range(len(state)):
-        state[d, M] = p.mean[d]
+        state[d, MEAN] = p.mean[d]
         state[d, PRECISION] = 1 / p.sd[d] ** 2
         state[d, PEAK] = density_by_precision(0.0, 0.0, state[d, PRECISION])
 
 
 def fixed_likelihood(state: Floats, p: Params, task: TaskView, d: int, reward: float) -> float:
-    return float(state[d, PEAK] * exp(-0.5 * state[d, PRECISION] * (reward - state[d, M]) ** 2))
+    """Return the density of `reward` under distribution d of `fitted_gaussian`."""
+    return float(state[d, PEAK] * exp(-0.5 * state[d, PRECISION] * (reward - state[d, MEAN]) ** 2))
 
 
 def mean(state: Floats, p: Params, task: TaskView, d: int) -> float:
-    return float(state[d, M])
+    """Return the mean of distribution d, in either model."""
+    return float(state[d, MEAN])
 
 
-def _means_and_sds(design: Design, count: int) -> list[Parameter]:
+def _means_and_sds(design: Design, n_distributions: int) -> list[Parameter]:
+    """Return the parameters of `fitted_gaussian`: a mean and an SD for each distribution, in units of reward."""
     scale = design.rewards
-    span = design.rewards.span
-    middle = (scale.mid - span / 4, scale.mid + span / 4)
-    return [
-        Parameter("mean", scale.min, scale.max, typical=middle, limits=(-1e12, 1e12), count=count),
-        Parameter(
-            "sd",
-            span * _NARROWEST,
-            span,
-            typical=(span / 6, span / 3),
-            limits=(span / 1e6, 1e12),
-            count=count,
-        ),
-    ]
-
-
-def _redundant(free: Sequence[str]) -> int:
-    """Two normals matter only through their log ratio, a quadratic: three numbers, not four."""
-    return int(
-        {name for name in free if name.startswith(("mean_", "sd_"))} == {"mean_1", "mean_2", "sd_1", "sd_2"}
+    span = scale.span
+    means = Parameter(
+        "mean",
+        scale.min,
+        scale.max,
+        typical=(scale.mid - span / 4, scale.mid + span / 4),
+        limits=(-1e12, 1e12),
+        count=n_distributions,
     )
+    sds = Parameter(
+        "sd",
+        span * MIN_SD,
+        span,
+        typical=(span / 6, span / 3),
+        limits=(span / 1e6, 1e12),
+        count=n_distributions,
+    )
+    return [means, sds]
 
 
-def _best_first(values: dict[str, float]) -> dict[str, float]:
-    numbers = [name.removeprefix("mean_") for name in values if name.startswith("mean_") and "[" not in name]
-    numbers = [n for n in numbers if f"sd_{n}" in values]
-    by_mean = sorted(numbers, key=lambda n: -values[f"mean_{n}"])
-    return values | {
-        f"{p}_{n}": values[f"{p}_{old}"]
-        for n, old in zip(numbers, by_mean, strict=True)
-        for p in ("mean", "sd")
-    }
+def _count_redundant(free_names: Sequence[str]) -> int:
+    """Return 1 if there are two normals with all four of their numbers free, and otherwise 0.
+
+    Two normals act only through their log ratio. That is a quadratic, which has three coefficients.
+    """
+    free_moments = {name for name in free_names if name.startswith(("mean_", "sd_"))}
+    return int(free_moments == {"mean_1", "mean_2", "sd_1", "sd_2"})
+
+
+def _sort_by_mean(estimates: dict[str, float]) -> dict[str, float]:
+    """Return the estimates with the distributions renumbered from the highest mean to the lowest.
+
+    A distribution keeps its number if its mean or its SD is missing, or has levels, as in mean_1[stable].
+    """
+    plain_means = [name for name in estimates if name.startswith("mean_") and "[" not in name]
+    numbers = [name.removeprefix("mean_") for name in plain_means]
+    numbers = [number for number in numbers if f"sd_{number}" in estimates]
+    highest_first = sorted(numbers, key=lambda number: -estimates[f"mean_{number}"])
+    renumbered = dict(estimates)
+    for new, old in zip(numbers, highest_first, strict=True):
+        renumbered[f"mean_{new}"] = estimates[f"mean_{old}"]
+        renumbered[f"sd_{new}"] = estimates[f"sd_{old}"]
+    return renumbered
 
 
 GAUSSIAN = RewardModel(
-    "gaussian",
-    "Infers the best option, learning a normal density for each distribution",
-    lambda design, n_distributions: [],
-    start_from_prior, learned_likelihood, mean, learn,
+    name="gaussian",
+    description="Infers the best option, learning a normal density for each distribution",
+    start=start_from_prior,
+    likelihood=learned_likelihood,
+    mean=mean,
+    learn=learn,
     typical_beta=(15, 45),
-)  # fmt: skip
+)
 FITTED_GAUSSIAN = RewardModel(
-    "fitted_gaussian",
-    "Infers the best option from fixed normal densities, fitted to the participant",
-    _means_and_sds, start_from_parameters, fixed_likelihood, mean,
-    retune=take_parameters, typical_beta=(8, 24), redundant=_redundant, canonical=_best_first,
-)  # fmt: skip
+    name="fitted_gaussian",
+    description="Infers the best option from fixed normal densities, fitted to the participant",
+    start=start_from_parameters,
+    likelihood=fixed_likelihood,
+    mean=mean,
+    retune=set_from_parameters,
+    parameters=_means_and_sds,
+    typical_beta=(8, 24),
+    redundant=_count_redundant,
+    canonical=_sort_by_mean,
+)

@@ -1,1 +1,1 @@
-"""Learners that move each option's value toward its rewards."""
+"""Reinforcement learners, which move each option's expected reward Q toward the rewards that it pays."""
