@@ -212,10 +212,9 @@ def _parameter_names(candidate: Candidate) -> list[str]:
 def _make_learner(candidate: Candidate) -> Learner:
     """Return the candidate's learner. It is cached, since a learner keeps its compiled loops."""
     model = BUILT_IN[candidate.model] if isinstance(candidate.model, str) else candidate.model.model
-    if isinstance(candidate.response, str):
-        response = RESPONSES[candidate.response]
-    else:
-        response = candidate.response.response
+    response = (
+        RESPONSES[candidate.response] if isinstance(candidate.response, str) else candidate.response.response
+    )
     overrides = dict(candidate.overrides)
     varied = dict(candidate.varied)
     if not candidate.lab_files:

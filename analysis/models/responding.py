@@ -122,10 +122,8 @@ class Responding:
         if self.deadline is not None and self.deadline != design.deadline:
             is_from_logs = design.task and "source" in dataset.roles
             if is_from_logs and not self.to_play:
-                if design.deadline:
-                    logged = f"their deadline, {design.deadline:g} s"
-                else:
-                    logged = "that they had no deadline"
+                seconds = design.deadline
+                logged = f"their deadline, {seconds:g} s" if seconds else "that they had no deadline"
                 raise NeigError(f"These logs know {logged}. Leave out {argument('deadline')}.")
             return replace(design, stated_deadline=self.deadline)
         if design.deadline is None:
