@@ -1,6 +1,12 @@
-"""The conditional logit (McFadden 1974): a softmax whose utilities are weighted sums of predictors.
+"""The conditional logit: a softmax whose utilities are weighted sums of predictors.
+
+Among the options on offer,
+
+    P(k) ∝ exp(offset[k] + Σ_j weight[j]·predictor[j, k])
 
 Its log-likelihood is concave, so Newton's method finds the best weights in a few steps.
+
+After McFadden (1974), Conditional logit analysis of qualitative choice behavior, in Frontiers in Econometrics.
 """
 
 from typing import NamedTuple
@@ -9,7 +15,7 @@ import numpy as np
 
 from neig_common.arrays import Bools, Floats
 
-_MAX_STEPS = 30
+_MAX_STEPS = 30  # far more than a problem with a finite peak needs
 _LONGEST_STEP = 2.0  # in any one weight; far from the peak, a whole step can overshoot
 _MAX_UTILITY = 50.0  # in log odds, which keeps every sum of odds finite and above 0
 
@@ -20,11 +26,11 @@ class LogitFit(NamedTuple):
     Attributes
     ----------
     weights
-        Shape (..., predictor).
+        The most probable weights, with shape (..., predictor).
     log_posterior
         The log-likelihood less the ridge penalty, in nats. Shape (...).
     curvature
-        Minus the Hessian of that, with shape (..., predictor, predictor).
+        Minus the Hessian of the log posterior, with shape (..., predictor, predictor).
     """
 
     weights: Floats
@@ -45,9 +51,9 @@ def fit_conditional_logit(
     Parameters
     ----------
     predictors
-        Shape (predictor, option, trial).
+        Each predictor's value for each option, with shape (predictor, option, trial).
     offered
-        Shape (option, trial).
+        Whether each option was on offer, with shape (option, trial).
     counts
         How often each option was chosen, with shape (option, trial). They need not be whole numbers.
     precision
@@ -56,40 +62,54 @@ def fit_conditional_logit(
         The search stops once a step promises less than this many nats.
     offsets
         A fixed part of each utility, with shape (..., option, trial). Leading axes give several problems.
+
+    Returns
+    -------
+    fit
+        The weights, with the log posterior and its curvature there. If the search runs out of steps, they are those
+        of the last point reached.
     """
     # Only differences of utility matter. Measuring them from the first option leaves one option less to work on.
     contrasts = predictors[:, 1:] - predictors[:, :1]
-    fixed = np.zeros((1, 1)) if offsets is None else offsets[..., 1:, :] - offsets[..., :1, :]
-    flat = contrasts.reshape(len(contrasts), -1)
-    n_choices = counts.sum(axis=0)
-    observed = flat @ counts[1:].ravel()
-    problems = np.broadcast_shapes(np.shape(precision), fixed.shape[:-2])
+    offset_contrasts = np.zeros((1, 1)) if offsets is None else offsets[..., 1:, :] - offsets[..., :1, :]
+    n_predictors = len(contrasts)
+    flat_contrasts = contrasts.reshape(n_predictors, -1)
+    n_choices = counts.sum(axis=0)  # on each trial
+    n_choices_or_one = np.where(n_choices > 0, n_choices, 1)
+    observed = flat_contrasts @ counts[1:].ravel()  # each predictor, summed over the choices made
+    problems = np.broadcast_shapes(np.shape(precision), offset_contrasts.shape[:-2])
     precisions = np.asarray(precision)[..., None]
 
-    weights = np.zeros((*problems, len(contrasts)))
+    weights = np.zeros((*problems, n_predictors))
     for steps_left in reversed(range(_MAX_STEPS)):
-        utilities = (weights @ flat).reshape(*problems, *contrasts.shape[1:]) + fixed
+        # Each option's odds against the first, and from those the choices that the model expects.
+        utilities = (weights @ flat_contrasts).reshape(*problems, *contrasts.shape[1:]) + offset_contrasts
         utilities = utilities.clip(-_MAX_UTILITY, _MAX_UTILITY)
         odds = np.exp(utilities) * offered[1:]
-        totals = offered[0] + odds.sum(axis=-2)
-        weighted = contrasts * (odds * (n_choices / totals)[..., None, :])[..., None, :, :]
-        expected = weighted.sum(axis=-2)  # (..., predictor, trial)
-        slope = observed - expected.sum(axis=-1) - precisions * weights
-        curvature = (
-            weighted.reshape(*problems, *flat.shape) @ flat.T
-            - expected @ (expected / np.where(n_choices > 0, n_choices, 1)).mT
-            + precisions[..., None] * np.eye(len(contrasts))
-        )
-        step = np.linalg.solve(curvature, slope[..., None])[..., 0]
-        promised = (step * slope).sum(axis=-1) / 2
-        if promised.max() < tolerance or not steps_left:
-            break
-        weights += step / np.maximum(np.abs(step).max(axis=-1, keepdims=True) / _LONGEST_STEP, 1)
+        total_odds = offered[0] + odds.sum(axis=-2)
+        expected_counts = odds * (n_choices / total_odds)[..., None, :]  # (..., option, trial)
 
-    log_likelihood = (counts[1:] * utilities).sum(axis=(-2, -1)) - np.log(totals) @ n_choices
+        # The gradient is what was observed less what is expected. The curvature is the predictors' covariance.
+        weighted = contrasts * expected_counts[..., None, :, :]
+        expected = weighted.sum(axis=-2)  # (..., predictor, trial)
+        gradient = observed - expected.sum(axis=-1) - precisions * weights
+        second_moments = weighted.reshape(*problems, *flat_contrasts.shape) @ flat_contrasts.T
+        squared_means = expected @ (expected / n_choices_or_one).mT
+        curvature = second_moments - squared_means + precisions[..., None] * np.eye(n_predictors)
+
+        step = np.linalg.solve(curvature, gradient[..., None])[..., 0]
+        promised_gain = (step * gradient).sum(axis=-1) / 2  # in nats, if the log posterior were a quadratic
+        if promised_gain.max() < tolerance or not steps_left:
+            break
+        longest = np.abs(step).max(axis=-1, keepdims=True)
+        weights += step / np.maximum(longest / _LONGEST_STEP, 1)
+
+    log_likelihood = (counts[1:] * utilities).sum(axis=(-2, -1)) - np.log(total_odds) @ n_choices
     penalty = (precisions * weights**2).sum(axis=-1) / 2
     # So near the peak, the last step and what it gains can be taken on trust.
-    is_near = promised < tolerance
+    has_converged = promised_gain < tolerance
     return LogitFit(
-        weights + step * is_near[..., None], log_likelihood - penalty + promised * is_near, curvature
+        weights=weights + step * has_converged[..., None],
+        log_posterior=log_likelihood - penalty + promised_gain * has_converged,
+        curvature=curvature,
     )

@@ -1,4 +1,8 @@
-"""Spend the evidence's precision where it could change a conclusion."""
+"""Estimate each model's evidence only as precisely as the conclusion needs.
+
+The evidence is a Monte Carlo estimate, made at one of a few levels of precision. Every model starts at the roughest,
+level 0, and moves up for as long as its error could change the verdict. docs/fitting.md describes the levels.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -12,50 +16,85 @@ from analysis.fitting.population.evidence.levels import LEVELS, Weighed, weigh
 from analysis.models.candidate import Candidate, nesting
 from neig_common.arrays import Bools, Floats, Ints
 
-_DOUBT = 2.0  # standard errors by which a gap might move
-_POORER_MODE = 1.0  # nats a person that a rough run may lose unseen, by settling in one
+_ROUGH_LEVEL = 0
+_STANDARD_LEVEL = 1
+_FINEST_LEVEL = len(LEVELS) - 1
+
+_PLAUSIBLE_SHIFT = 2.0  # the standard errors by which a gap might move, if it were estimated more precisely
+_FINEST_ERROR_RATIO = 2  # the finest level has four times the runs of the one before, and so half the error
+_POORER_MODE_LOSS = 1.0  # the nats a person that a rough run may lose unseen, by settling in a poorer mode
 
 
 def weigh_as_needed(
     candidates: Sequence[Candidate], cohort: Mapping[str, Trials], fits: pd.DataFrame, fitter: Fitter
 ) -> dict[str, Weighed]:
-    """Each model's evidence, by name, refined until `too_coarse` has no doubts. Empty for too small a cohort."""
+    """Return each model's evidence, by name, refined until no model's is too coarse for the comparison.
+
+    The result is empty if the cohort is too small for a population.
+
+    Parameters
+    ----------
+    candidates
+        The models to compare.
+    cohort
+        Each participant's trials, by name.
+    fits
+        The table of those models' fits to those participants, from which the estimation starts.
+    fitter
+        Provides the workers, the seed and the store of finished runs.
+    """
     if len(cohort) < MIN_GROUP:
         return {}
     contains = nesting(candidates)
-    weighed: dict[str, Weighed] = {}
-    wanted = dict.fromkeys(candidates, 0)
-    while wanted:
-        weighed |= weigh(wanted, cohort, fits, fitter)
-        levels = np.array([found.level for found in weighed.values()])
-        log_evidence = np.column_stack([found.log_evidence for found in weighed.values()])
-        errors = np.column_stack([found.error for found in weighed.values()])
-        doubtful = np.flatnonzero(too_coarse(log_evidence, errors, levels, contains))
-        # The roughest first, since the doubts about the others may go with theirs.
-        wanted = {candidates[k]: int(levels[k]) + 1 for k in doubtful if levels[k] == levels[doubtful].min()}
-    return weighed
+    evidence: dict[str, Weighed] = {}
+    next_levels = dict.fromkeys(candidates, _ROUGH_LEVEL)
+    while next_levels:
+        evidence |= weigh(next_levels, cohort, fits, fitter)
+        levels = np.array([estimate.level for estimate in evidence.values()])
+        log_evidence = np.column_stack([estimate.log_evidence for estimate in evidence.values()])
+        errors = np.column_stack([estimate.error for estimate in evidence.values()])
+        coarse = np.flatnonzero(too_coarse(log_evidence, errors, levels, contains))
+        # Only the roughest are refined, since that may settle the doubts about the others too.
+        roughest = [k for k in coarse if levels[k] == levels[coarse].min()]
+        next_levels = {candidates[k]: int(levels[k]) + 1 for k in roughest}
+    return evidence
 
 
 def too_coarse(log_evidence: Floats, errors: Floats, levels: Ints, contains: Bools) -> Bools:
-    """For each model, whether a finer level is called for. The first arguments are those of `judge`.
+    """Return, for each model, whether its evidence needs a finer level.
 
     The rough level serves only a model that trails, and does not contain the winner, and whose verdict would stand
     if it had settled in a poorer mode. The finest is for a rival whose verdict would change if its gap moved by two
-    standard errors, and then for the winner too.
+    standard errors, and then for the winner too. A model whose evidence has no error never needs more.
+
+    Parameters
+    ----------
+    log_evidence, errors
+        The evidence and its Monte Carlo error, in nats, with shape (participant, model).
+    levels
+        The level at which each model's evidence was estimated.
+    contains
+        Shape (model, model): whether the row's model contains the column's.
     """
     winner = log_evidence.sum(axis=0).argmax()
+    contains_winner = contains[:, winner]
     gaps = log_evidence[:, [winner]] - log_evidence
-    between = gap_errors(errors)[winner]
-    shifts = _DOUBT * between / len(gaps)
+    sum_errors = gap_errors(errors)[winner]
+    shifts = _PLAUSIBLE_SHIFT * sum_errors / len(gaps)  # shared evenly among the participants
     shifts[winner] = 0
-    beaten_at_least, _ = judge_gaps(gaps - shifts, between)
-    beaten_at_most, _ = judge_gaps(gaps + shifts, between / 2)  # as the finest level would leave it
+
+    beaten_if_smaller, _ = judge_gaps(gaps - shifts, sum_errors)
+    beaten_if_larger, _ = judge_gaps(gaps + shifts, sum_errors / _FINEST_ERROR_RATIO)
     # Beaten or not, a model that contains the winner adds nothing to it.
-    could_change = beaten_at_most & ~beaten_at_least & ~contains[:, winner]
+    could_change = beaten_if_larger & ~beaten_if_smaller & ~contains_winner
     could_change[winner] = could_change.any()
-    least_gaps = gaps - shifts - _POORER_MODE * (shifts > 0)
-    beaten_in_any_mode, _ = judge_gaps(least_gaps, between)
-    is_settled = is_strong(least_gaps, between) & (beaten_in_any_mode == beaten_at_most)
-    needs = np.where(could_change, len(LEVELS) - 1, ~is_settled | contains[:, winner])
-    is_coarse: Bools = (levels < needs) & errors.any(axis=0)
+
+    mode_losses = np.where(shifts > 0, _POORER_MODE_LOSS, 0.0)
+    smallest_gaps = gaps - shifts - mode_losses
+    beaten_in_any_mode, _ = judge_gaps(smallest_gaps, sum_errors)
+    is_settled = is_strong(smallest_gaps, sum_errors) & (beaten_in_any_mode == beaten_if_larger)
+
+    needed_levels = np.where(is_settled & ~contains_winner, _ROUGH_LEVEL, _STANDARD_LEVEL)
+    needed_levels[could_change] = _FINEST_LEVEL
+    is_coarse: Bools = (levels < needed_levels) & errors.any(axis=0)
     return is_coarse
