@@ -99,4 +99,4 @@ def assess_extra_part(
 
 
 def _has_fixed_start(candidate: Candidate) -> bool:
-    return INITIAL_VALUE in candidate.learner.space.base_names and candidate.start is not None
+    return INITIAL_VALUE in candidate.learner.space.base_names and candidate.initial_expectation is not None

@@ -70,7 +70,7 @@ class Candidate:
         return _make_learner(replace(self, name="", stands_in_for="", priors=()))
 
     @property
-    def lab_files(self) -> list[str]:
+    def custom_files(self) -> list[str]:
         """The paths of the files that define its custom model and its custom response; empty if both are built in."""
         return [part.path for part in (self.model, self.response) if not isinstance(part, str)]
 
@@ -93,7 +93,7 @@ class Candidate:
         return {"rewards": describe_scale(self.design.rewards), **response_columns(self.learner)}
 
     @property
-    def start(self) -> float | None:
+    def initial_expectation(self) -> float | None:
         """The reward that the model expects before it has seen any; None if that is free, or has no meaning."""
         space = self.learner.space
         model = self.learner.model
@@ -217,7 +217,7 @@ def _make_learner(candidate: Candidate) -> Learner:
     )
     overrides = dict(candidate.overrides)
     varied = dict(candidate.varied)
-    if not candidate.lab_files:
+    if not candidate.custom_files:
         return Learner(model, response, candidate.design, overrides, varied)
-    with explain_errors(*candidate.lab_files):
+    with explain_errors(*candidate.custom_files):
         return Learner(model, response, candidate.design, overrides, varied, is_custom=True)

@@ -61,7 +61,7 @@ class Selection:
         rl_at_zero = []
         rivals_at_mid = []
         for candidate in self.candidates:
-            start = candidate.start
+            start = candidate.initial_expectation
             if candidate.model == "rl" and start == 0:
                 rl_at_zero.append(candidate)
             if candidate.model != "rl_mid" and start != 0 and start == candidate.design.rewards.mid:
@@ -338,11 +338,11 @@ def _check_custom_code(candidates: Sequence[Candidate]) -> None:
     """Try each custom model and response on made-up trials, and raise a NeigError that explains any mistake."""
     compiled_responses = set()  # compiling is slow, so a response is compiled with its first model only
     for candidate in candidates:
-        if not candidate.lab_files:
+        if not candidate.custom_files:
             continue
         learner = candidate.learner
         response = candidate.response
-        with explain_errors(*candidate.lab_files), np.errstate(all="ignore"):
+        with explain_errors(*candidate.custom_files), np.errstate(all="ignore"):
             if isinstance(candidate.model, LabModel):
                 check_model(learner)
             if isinstance(response, LabResponse):
