@@ -8,28 +8,28 @@ import pandas as pd
 
 from analysis.behaviour.curves import Curves
 from analysis.behaviour.falsification import Falsification, falsify
-from analysis.behaviour.quality import exclusions, quality_table
+from analysis.behaviour.quality import find_exclusions, quality_table
 from analysis.behaviour.twins import needs_twins, twin_curves
 from analysis.comparison.extra_parts import ExtraPart, Gain, assess_extra_part
 from analysis.comparison.finding import (
     explain_extra_part,
-    explain_pinning,
+    explain_identifiability,
     explain_starts,
     name_uninformed,
     name_unlike,
     state_finding,
 )
+from analysis.comparison.identifiability import assess_identifiability
 from analysis.comparison.learning import RANDOM, Learning, assess_learning
-from analysis.comparison.pinning import assess_pinning
-from analysis.comparison.precision import weigh_as_needed
+from analysis.comparison.precision import estimate_evidence_as_needed
 from analysis.comparison.ranking import Comparison, Criterion, check_criterion, compare_models
 from analysis.comparison.sensitivity import ruling_sensitivity
 from analysis.data.dataset import Dataset
 from analysis.data.trials import Trials
-from analysis.fitting.cohort import MIN_GROUP, CohortFit, Fitter, too_short
-from analysis.fitting.estimates import Estimate, estimates_of
+from analysis.fitting.cohort import MIN_GROUP, CohortFit, Fitter, participants_with_too_few_trials
+from analysis.fitting.estimates import Estimate, vectors_by_participant
 from analysis.fitting.population.effects import find_contrast
-from analysis.fitting.population.evidence.levels import Weighed, weigh, with_evidence
+from analysis.fitting.population.evidence.levels import ModelEvidence, estimate_evidence, with_evidence
 from analysis.fitting.population.hierarchical import HierarchicalFit, check_contrasts, fit_hierarchy
 from analysis.fitting.population.people import people_table
 from analysis.fitting.population.predictors import Predictors
@@ -37,7 +37,7 @@ from analysis.fitting.posterior import to_netcdf
 from analysis.fitting.prediction import early_trials, holdout_scores
 from analysis.fitting.trialwise import trialwise_table
 from analysis.models.candidate import Candidate
-from analysis.models.selection import Selection, ready_for
+from analysis.models.selection import Selection, prepare_dataset
 from analysis.responses.softmax import SOFTMAX
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError
@@ -118,13 +118,13 @@ class Results:
     def __post_init__(self) -> None:
         plan = self.plan
         self.candidates = {candidate.name: candidate for candidate in self.selection.candidates}
-        self._extra_evidence: dict[Candidate, Weighed] = {}  # of models outside the comparison
+        self._extra_evidence: dict[Candidate, ModelEvidence] = {}  # of models outside the comparison
         self.quality = quality_table(self.dataset)
-        self.excluded: Mapping[str, str] = exclusions(self.quality, plan.exclude, plan.exclude_if)
+        self.excluded: Mapping[str, str] = find_exclusions(self.quality, plan.exclude, plan.exclude_if)
         check_criterion(plan.criterion)
         check_contrasts(plan.contrasts, self.selection.candidates)
 
-        unfittable = too_short(self.dataset.trials, self.selection.candidates)
+        unfittable = participants_with_too_few_trials(self.dataset.trials, self.selection.candidates)
         kept = self.dataset.without({*self.excluded, *unfittable})
         compares_levels = (
             plan.pools_levels and bool(self.dataset.design.levels) and len(kept.participants) >= MIN_GROUP
@@ -169,7 +169,7 @@ class Results:
         return self.dataset.without(left_out) if left_out else self.dataset
 
     @cached_property
-    def evidence(self) -> dict[str, Weighed]:
+    def evidence(self) -> dict[str, ModelEvidence]:
         """Each model's held-out evidence, by name. Empty if the criterion is BIC, or the people are too few."""
         return self._evidence_if_planned(self.selection.candidates, self.included.trials, self.fitted.table)
 
@@ -217,7 +217,7 @@ class Results:
         if self.dataset.is_timed or self.dataset.design.biases:
             return self._learning_with_times_or_biases(best)
 
-        def weigh_best(cohort: Mapping[str, Trials]) -> Weighed:
+        def weigh_best(cohort: Mapping[str, Trials]) -> ModelEvidence:
             return self._fine_evidence(best, cohort, self.fits)
 
         return assess_learning(self.fits, self.included, self.evidence.get(best.name), weigh_best)
@@ -228,7 +228,7 @@ class Results:
         fits = self.fitter.fit(cohort, candidates, "Refitting").table
         return with_evidence(fits, cohort, self._evidence_if_planned(candidates, cohort, fits))
 
-    def weighed(self, candidate: Candidate) -> Weighed:
+    def evidence_of(self, candidate: Candidate) -> ModelEvidence:
         """Fit a model that is not in the comparison, and return its held-out evidence."""
         if candidate not in self._extra_evidence:
             cohort = self.included.trials
@@ -283,7 +283,7 @@ class Results:
         return holdout_scores(self.included.trials, self.selection.candidates, self.fitter, self.plan.holdout)
 
     @cached_property
-    def leading(self) -> list[Candidate]:
+    def leading_models(self) -> list[Candidate]:
         """The models whose effects are reported first: for each question, the best-ranked one that can answer it.
 
         A contrast, or a parameter that follows a column, needs a model with those parameters. Covariates need only a
@@ -304,10 +304,12 @@ class Results:
 
     @cached_property
     def hierarchy(self) -> HierarchicalFit | None:
-        """The hierarchical fit of the `leading` models, or of all if the plan says so. None if none is called for."""
+        """The hierarchical fit of the `leading_models`, or of all if the plan says so. None if none is called for."""
         if not self.samples_population:
             return None
-        return self.pooled(self.selection.candidates if self.plan.hierarchical else self.leading)
+        return self.fit_hierarchically(
+            self.selection.candidates if self.plan.hierarchical else self.leading_models
+        )
 
     @cached_property
     def sensitivity(self) -> pd.DataFrame:
@@ -316,7 +318,7 @@ class Results:
             return pd.DataFrame()
         return ruling_sensitivity(self.included.trials, self.selection.candidates, self.fits, self.fitter)
 
-    def pooled(self, candidates: Sequence[Candidate]) -> HierarchicalFit:
+    def fit_hierarchically(self, candidates: Sequence[Candidate]) -> HierarchicalFit:
         """Fit these of the selection's models hierarchically, with the plan's covariates and contrasts."""
         return fit_hierarchy(
             self.included.trials,
@@ -330,7 +332,7 @@ class Results:
 
     def estimates(self, model: str) -> dict[str, Floats]:
         """The parameter vectors of the named model's separate fits, by participant."""
-        return estimates_of(self.fits, self.candidates[model])
+        return vectors_by_participant(self.fits, self.candidates[model])
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables that `neig fit` writes, by file name. None is empty, and trialwise.csv is the winner's."""
@@ -352,24 +354,24 @@ class Results:
             tables["effects"] = hierarchy.effects
         return {f"{name}.csv": table for name, table in tables.items() if not table.empty}
 
-    def draw_files(self) -> dict[str, bytes]:
+    def posterior_draw_files(self) -> dict[str, bytes]:
         """The posterior draws of each population that was sampled, as netCDF, by file name."""
         draws_by_model = self.hierarchy.draws if self.hierarchy else {}
         return {f"population/{model}.nc": to_netcdf(draws) for model, draws in draws_by_model.items()}
 
     def _evidence_if_planned(
         self, candidates: Sequence[Candidate], cohort: Mapping[str, Trials], fits: pd.DataFrame
-    ) -> dict[str, Weighed]:
+    ) -> dict[str, ModelEvidence]:
         """Each model's evidence, as precise as their comparison needs. Empty if the criterion is BIC."""
         if self.plan.criterion != "evidence":
             return {}
-        return weigh_as_needed(candidates, cohort, fits, self.fitter)
+        return estimate_evidence_as_needed(candidates, cohort, fits, self.fitter)
 
     def _fine_evidence(
         self, candidate: Candidate, cohort: Mapping[str, Trials], fits: pd.DataFrame
-    ) -> Weighed:
+    ) -> ModelEvidence:
         """One model's evidence at level 1 of precision, the first above the rough level."""
-        return weigh({candidate: 1}, cohort, fits, self.fitter)[candidate.name]
+        return estimate_evidence({candidate: 1}, cohort, fits, self.fitter)[candidate.name]
 
     def _replay_jobs(
         self, models: Iterable[str]
@@ -391,7 +393,7 @@ class Results:
         design = replace(best.design, biases=())
         response = SOFTMAX.name if self.dataset.is_timed else best.response
         plain_model = replace(best, design=design, response=response)
-        plain_dataset = ready_for(replace(self.included, design=design), [plain_model])
+        plain_dataset = prepare_dataset(replace(self.included, design=design), [plain_model])
         plain_plan = Plan(criterion="bic", pools_levels=False)
         learning = Results(plain_dataset, Selection([plain_model]), self.fitter, plain_plan).learning
 
@@ -408,7 +410,7 @@ class Results:
         if not (self.evidence and RANDOM in self.candidates):
             pair = [best, replace(best, name=RANDOM, model=RANDOM)]
             fits = self.fitter.fit(cohort, pair, "Refitting").table
-            fits = with_evidence(fits, cohort, weigh_as_needed(pair, cohort, fits, self.fitter))
+            fits = with_evidence(fits, cohort, estimate_evidence_as_needed(pair, cohort, fits, self.fitter))
         criterion: Criterion = "evidence" if len(cohort) >= MIN_GROUP else "bic"
         return Gain.of(best.name, RANDOM, fits, criterion).is_clear
 
@@ -416,7 +418,7 @@ class Results:
         """The models whose parameters a reader will interpret: the winner, and any whose effects are reported first."""
         models = [self.candidates[self.comparison.winner]]
         if self.samples_population:
-            models += self.leading
+            models += self.leading_models
         return list(dict.fromkeys(models))
 
     def _cautions_about_parameters(self, candidate: Candidate) -> list[str]:
@@ -426,9 +428,9 @@ class Results:
         sentences = name_uninformed(candidate, fits, noun)
         if self.evidence and self.learning.in_the_group:
             information = self.evidence[candidate.name].information
-            pinning = assess_pinning(candidate.learner.space.free_names, information)
+            pinning = assess_identifiability(candidate.learner.space.free_names, information)
             sentences += name_unlike(candidate.name, fits, noun)
-            sentences += explain_pinning(candidate.name, pinning, noun)
+            sentences += explain_identifiability(candidate.name, pinning, noun)
         return sentences
 
     def _extra_part(self, larger: Candidate) -> ExtraPart | None:

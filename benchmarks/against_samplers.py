@@ -30,7 +30,7 @@ from analysis.data.readers.hints import Hints
 from analysis.data.readers.load import load_dataset
 from analysis.data.trials import Trials
 from analysis.fitting.cohort import Fitter
-from analysis.fitting.estimates import estimates_of
+from analysis.fitting.estimates import vectors_by_participant
 from analysis.fitting.population.convergence import sample_population
 from analysis.fitting.population.predictors import Predictors
 from analysis.fitting.workers import Workers
@@ -251,7 +251,7 @@ def main() -> None:
             "rt": np.array([own.times for own in cohort.values()]),
         }
         estimates = model.learner.space.to_probit(
-            np.array(list(estimates_of(fits, model).values())), margin=0.02
+            np.array(list(vectors_by_participant(fits, model).values())), margin=0.02
         )
         peer = partial(stan_diffusion, span=scale.span, estimates=estimates)
     else:

@@ -8,12 +8,12 @@ import argparse
 import numpy as np
 import pandas as pd
 
-from analysis.comparison.precision import weigh_as_needed
+from analysis.comparison.precision import estimate_evidence_as_needed
 from analysis.comparison.ranking import compare_models, counted_scores, judge_fits
 from analysis.data.trials import Trials
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.fit import FitSettings
-from analysis.fitting.population.evidence.levels import weigh, with_evidence
+from analysis.fitting.population.evidence.levels import estimate_evidence, with_evidence
 from analysis.fitting.workers import Workers
 from analysis.models.candidate import Candidate
 from analysis.models.selection import select_model, select_models
@@ -41,7 +41,7 @@ def fitted(
 ) -> pd.DataFrame:
     fitter = Fitter(FitSettings(seed=seed, thorough=thorough), Workers(1))
     fits = fitter.fit(people, candidates).table
-    return with_evidence(fits, people, weigh_as_needed(candidates, people, fits, fitter))
+    return with_evidence(fits, people, estimate_evidence_as_needed(candidates, people, fits, fitter))
 
 
 def rates(true: str, n: int, n_random: int, seed: int) -> dict[str, object]:
@@ -103,7 +103,7 @@ def error(task: Task, model: str, seed: int) -> dict[str, object]:
     row: dict[str, object] = {"trials": task.trials, "model": model}
     for level in (0, 1):
         fitters = [Fitter(FitSettings(seed=seed + k), Workers(1)) for k in range(10)]
-        runs = [weigh({candidate: level}, people, fits, fitter)[model] for fitter in fitters]
+        runs = [estimate_evidence({candidate: level}, people, fits, fitter)[model] for fitter in fitters]
         stated = np.mean([np.linalg.norm(run.error) for run in runs])
         row[f"level {level}: stated"] = stated
         row[f"level {level}: ratio"] = np.std([run.log_evidence.sum() for run in runs], ddof=1) / stated

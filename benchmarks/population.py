@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from analysis.fitting.cohort import Fitter
-from analysis.fitting.estimates import estimates_of
+from analysis.fitting.estimates import vectors_by_participant
 from analysis.fitting.fit import FitSettings
 from analysis.fitting.population.convergence import MAX_ROUNDS, sample_population
 from analysis.fitting.population.effects import quantities
@@ -59,7 +59,7 @@ def one_study(seed: int, has_effects: bool, has_stuck: bool, max_rounds: int) ->
 
     if has_stuck:
         name, trials = next(iter(cohort.items()))
-        cohort[name] = trials.chosen_as(np.zeros_like(trials.choices))
+        cohort[name] = trials.with_choices(np.zeros_like(trials.choices))
 
     fits = Fitter(FitSettings(thorough=False), Workers(1)).fit(cohort, [candidate]).table
     found = sample_population(
@@ -76,7 +76,7 @@ def one_study(seed: int, has_effects: bool, has_stuck: bool, max_rounds: int) ->
     ]
     people = people[1:]  # without whoever may be stuck
     low, median, high = np.quantile(found.people[:, :, 1:], [0.025, 0.5, 0.975], axis=(0, 1))
-    separate = space.to_unit(np.array(list(estimates_of(fits, candidate).values())))[1:]
+    separate = space.to_unit(np.array(list(vectors_by_participant(fits, candidate).values())))[1:]
     errors = {
         "separate": ((separate - ndtr(people)) ** 2).mean(),
         "pooled": ((ndtr(median) - ndtr(people)) ** 2).mean(),

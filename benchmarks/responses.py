@@ -25,7 +25,7 @@ from analysis.fitting.search.restarts import search
 from analysis.fitting.workers import Workers
 from analysis.models.candidate import Candidate
 from analysis.models.responding import Responding
-from analysis.models.selection import ready_for, select_for, select_models
+from analysis.models.selection import prepare_dataset, select_for, select_models
 from analysis.pipeline import Results
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import blank_cohort, played_by
@@ -106,7 +106,7 @@ def _finds_learning(true: str, seed: int) -> bool:
     liked, players = select_for(blank, [true], responding=liking)
     played = played_by(liked, PlayerSource().players(players.only(), liked, seed))
     selection = select_models(blank.design, ["rl_mid", "nrl"], response="diffusion")
-    dataset = ready_for(replace(played, design=blank.design), selection.candidates)
+    dataset = prepare_dataset(replace(played, design=blank.design), selection.candidates)
     return Results(dataset, selection, Fitter(workers=Workers(1))).learning.in_the_group
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 from timing import race
 
-from analysis.comparison.precision import weigh_as_needed
+from analysis.comparison.precision import estimate_evidence_as_needed
 from analysis.data.trials import Trials
 from analysis.engine.likelihood import Likelihood
 from analysis.fitting.cohort import Fitter
@@ -87,7 +87,9 @@ def main() -> None:
         """The search and the evidence."""
         candidates = select_models(DESIGN, models).candidates
         fitter = Fitter(workers=Workers(jobs))
-        return lambda: weigh_as_needed(candidates, cohort_of, fitter.fit(cohort_of, candidates).table, fitter)
+        return lambda: estimate_evidence_as_needed(
+            candidates, cohort_of, fitter.fit(cohort_of, candidates).table, fitter
+        )
 
     def people(first: int, count: int) -> dict[str, Trials]:
         return dict(list(cohort.items())[first : first + count])

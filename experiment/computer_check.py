@@ -68,17 +68,17 @@ class Finding(NamedTuple):
 
     Attributes
     ----------
-    what
+    check
         What was checked, such as "Keys".
     grade
         "pass", "warning" or "fail".
-    found
+    details
         What was observed, and what to do about any fault.
     """
 
-    what: str
+    check: str
     grade: Literal["pass", "warning", "fail"]
-    found: str
+    details: str
 
 
 def check_keys(devices: DeviceOptions, folder: Path) -> Finding:

@@ -36,7 +36,7 @@ class Script:
         title, body, footer = filled
         return title, body, footer
 
-    def doubt(self, name: str, facts: Mapping[str, object]) -> str:
+    def warning(self, name: str, facts: Mapping[str, object]) -> str:
         """The text checks.NAME, filled in: a warning for the experimenter's first page."""
         return self._fill(f"checks.{name}", facts)
 

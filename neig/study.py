@@ -14,12 +14,12 @@ from analysis.data.dataset import Dataset
 from analysis.data.readers.people_file import ID_COLUMNS, with_people
 from analysis.engine.model import CustomResponse, Model
 from analysis.fitting.cohort import Fitter
-from analysis.fitting.estimates import LANDMARKS
+from analysis.fitting.estimates import REQUIRED_COLUMNS
 from analysis.fitting.fit import FitSettings, Method
 from analysis.fitting.slice_fit import N_SAMPLES
 from analysis.fitting.workers import Workers
 from analysis.models.responding import Responding
-from analysis.models.selection import ParameterSettings, Priors, Selection, Varied, Wanted, select_for
+from analysis.models.selection import ModelRequest, ParameterSettings, Priors, Selection, Varied, select_for
 from analysis.pipeline import Plan
 from analysis.studies.players import PlayerSource, Ranges
 from neig import limits
@@ -151,7 +151,7 @@ class Study:
         return cls(**{field.name: arguments[field.name] for field in fields(cls) if field.name in arguments})
 
     @cached_property
-    def requested_models(self) -> list[Wanted]:
+    def requested_models(self) -> list[ModelRequest]:
         """`models` as a list, which is empty if it asks for the default ones."""
         if self.models is None:
             return []
@@ -176,7 +176,7 @@ class Study:
     @cached_property
     def player_source(self) -> PlayerSource:
         """Where simulated players' parameters come from."""
-        pilot = _as_table(self.from_fits, "the fits", LANDMARKS)
+        pilot = _as_table(self.from_fits, "the fits", REQUIRED_COLUMNS)
         return PlayerSource(self.ranges or {}, pilot, self.effects or {})
 
     @cached_property

@@ -42,7 +42,7 @@ def as_bytes(content: str | bytes) -> bytes:
     return content.encode() if isinstance(content, str) else content
 
 
-def sync(descriptor: int) -> None:
+def sync_to_disk(descriptor: int) -> None:
     """Force an open file's data onto the disk, so that they survive a power cut."""
     if sys.platform == "darwin":  # where fsync stops at the drive's cache
         import fcntl
@@ -64,7 +64,7 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         with draft.open("wb") as file:
             file.write(as_bytes(content))
             file.flush()
-            sync(file.fileno())
+            sync_to_disk(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

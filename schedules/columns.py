@@ -104,7 +104,7 @@ OPTION_COLUMNS = {
 ONLY_IN_LOGS = ("stake", "gain")
 
 
-def between(first: str, last: str) -> list[str]:
+def column_range(first: str, last: str) -> list[str]:
     """The names in COLUMNS from `first` to `last`, both included."""
     names = list(COLUMNS)
     return names[names.index(first) : names.index(last) + 1]
@@ -115,14 +115,14 @@ def schedule_columns(symbols: Collection[str], without: Collection[str] = ()) ->
 
     `without` leaves out columns by their key in COLUMNS or OPTION_COLUMNS.
     """
-    names = [name for name in between("prime", "planned_length") if name not in without]
+    names = [name for name in column_range("prime", "planned_length") if name not in without]
     for quantity in OPTION_COLUMNS:
         if quantity not in without:
             names += [f"{quantity}_{symbol}" for symbol in symbols]
     return names
 
 
-def describe(name: str) -> Column | None:
+def describe_column(name: str) -> Column | None:
     """The type and meaning of a column such as `rt` or `reward_circle`, or None if it is not one of ours."""
     quantity, _, option = name.partition("_")
     if name not in COLUMNS and option and (column := OPTION_COLUMNS.get(quantity)):

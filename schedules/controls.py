@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from neig_common.arrays import Bools, Floats, Ints
 from schedules.columns import OFFER_SEPARATOR
 from schedules.generate import by_generator, phase_labels
+from schedules.generators.common import Check, Payoffs
 from schedules.generators.criteria import check_criteria
-from schedules.generators.game import Check, Payoffs
 from schedules.generators.jitter import check_jitter
 from schedules.generators.offers import check_offers
 from schedules.generators.order import segments_of

@@ -56,7 +56,7 @@ def nth_condition(task: Task, number: int) -> Counterbalance:
     return all_conditions[number % len(all_conditions)]
 
 
-def least_used(task: Task, used: Iterable[Counterbalance]) -> Counterbalance:
+def least_used_condition(task: Task, used: Iterable[Counterbalance]) -> Counterbalance:
     """The task's condition that comes least often in `used`. Of several, it is the first."""
     counts = Counter(used)
     return min(conditions(task), key=lambda condition: counts[condition])

@@ -11,8 +11,8 @@ from neig_common.seeds import generator
 from schedules.columns import OFFER_SEPARATOR, schedule_columns
 from schedules.counterbalancing import Counterbalance, nth_condition
 from schedules.generators import drift, reversals
+from schedules.generators.common import Payoffs
 from schedules.generators.criteria import draw_criteria
-from schedules.generators.game import Payoffs
 from schedules.generators.jitter import draw_jitter, jittered
 from schedules.generators.offers import draw_offers
 from schedules.generators.order import draw_order
@@ -20,7 +20,7 @@ from schedules.generators.places import draw_named_places
 from schedules.generators.stakes import draw_stakes
 from schedules.generators.transfer import draw_transfer
 from schedules.spec.phases import Phase, Segment, by_game, phases_in
-from schedules.spec.shared_symbols import lacks_reversals, new_games, sharing_fault
+from schedules.spec.shared_symbols import lacks_reversals, sets_that_restart, sharing_fault
 from schedules.spec.task import Task
 
 TRAINING_BLOCKS = (1, 2)  # the second is played only if the experimenter repeats the training
@@ -136,7 +136,7 @@ def _first_bests(
     there, so what a person remembers must be of no use.
     """
     position = task.main_phase().symbols.index(condition.first_best)
-    returning = new_games(task)
+    returning = sets_that_restart(task)
     first_bests = {}
     sets_played = set()
     for (name, game), phases in by_game(phases_in(segments)).items():

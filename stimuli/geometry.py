@@ -84,7 +84,7 @@ class Box(NamedTuple):
     width: float
     height: float
 
-    def holds(self, x: float, y: float) -> bool:
+    def contains(self, x: float, y: float) -> bool:
         """Whether this point lies in the box or on its edge."""
         return abs(x - self.x) <= self.width / 2 and abs(y - self.y) <= self.height / 2
 

@@ -230,7 +230,7 @@ class Curves:
         plays = learner.replay(vector, schedules, rng, n_plays)
         is_timed = learner.response.is_timed
         return [
-            schedules.chosen_as(choices, times if is_timed else None)
+            schedules.with_choices(choices, times if is_timed else None)
             for choices, times in zip(plays.choices, plays.times, strict=True)
         ]
 

@@ -53,7 +53,7 @@ class _InsightRow(NamedTuple):
     exploitation: float
 
 
-def look_inside(neig: Candidate, cases: Iterable[tuple[Floats, Trials]], workers: Workers) -> Insight:
+def trace_neig_learning(neig: Candidate, cases: Iterable[tuple[Floats, Trials]], workers: Workers) -> Insight:
     """Follow a NEIG through each participant's trials. A case is their parameter vector, with those trials."""
     rows = workers.map(_follow, [(neig, vector, trials) for vector, trials in cases], "Looking inside NEIG")
     longest_game = max(len(row.distance) for row in rows)
@@ -73,7 +73,7 @@ def _follow(neig: Candidate, vector: Floats, trials: Trials) -> _InsightRow:
     """Follow a NEIG through one participant's trials."""
     learner = neig.learner
     task = learner.task_view()
-    tables = learner.watch(vector, trials, lambda state: whole_tables(state.tables, task))
+    tables = learner.inspect_states(vector, trials, lambda state: whole_tables(state.tables, task))
     high, low = np.array(tables).swapaxes(0, 1)  # each (trial, grid point)
     value = high / (high + low)
     exploitation = np.nanmean(learner.trace(vector, trials).outputs[:, OUTPUTS.index("exploitation")])

@@ -58,7 +58,7 @@ def quality_table(dataset: Dataset) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def exclusions(quality: pd.DataFrame, names: Sequence[str], rules: Sequence[str]) -> Mapping[str, str]:
+def find_exclusions(quality: pd.DataFrame, names: Sequence[str], rules: Sequence[str]) -> Mapping[str, str]:
     """The participants whom the user excludes, each with the first reason that applies, in words.
 
     Parameters

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from analysis.comparison.extra_parts import INITIAL_VALUE, ExtraPart, Gain
+from analysis.comparison.identifiability import Identifiability
 from analysis.comparison.learning import RANDOM, Learning
-from analysis.comparison.pinning import Identifiability
 from analysis.comparison.ranking import Comparison, Criterion
 from analysis.comparison.verdict import BIC_PER_NAT
 from analysis.fitting.cohort import MIN_GROUP
@@ -59,7 +59,7 @@ def explain_starts(selection: Selection, comparison: Comparison, noun: str) -> l
     rl_mid = rl_mid_names[0]
 
     if len(rivals_at_mid) <= _MAX_NAMED_MODELS:
-        rivals = join([candidate.name for candidate in rivals_at_mid])
+        rivals = join_names([candidate.name for candidate in rivals_at_mid])
     else:
         rivals = f"{len(rivals_at_mid)} other models"
     start = "starts" if len(rivals_at_mid) == 1 else "start"
@@ -80,7 +80,7 @@ def explain_extra_part(part: ExtraPart, noun: str, criterion: Criterion) -> str:
     """Return text that says what a model gains over a nested one, and whether a wrong start could explain that."""
     subject = f"What {part.larger} adds to {part.smaller}"
     if part.parameters:
-        subject += f" ({join(part.parameters)})"
+        subject += f" ({join_names(part.parameters)})"
     gain = _format_gain(part.gain, noun, criterion)
     if not part.gain.is_clear:
         return f"{subject} brings no clear gain: {gain}."
@@ -93,11 +93,11 @@ def explain_extra_part(part: ExtraPart, noun: str, criterion: Criterion) -> str:
     return f"{subject} gains {gain}, but do not claim it, since a wrong start could explain it. {when_freed}."
 
 
-def explain_pinning(model: str, identifiability: Identifiability, noun: str) -> list[str]:
+def explain_identifiability(model: str, identifiability: Identifiability, noun: str) -> list[str]:
     """Return sentences that name a model's poorly constrained parameters, and those that trade off; if it has any."""
     sentences = []
     if identifiability.unconstrained:
-        names = join(identifiability.unconstrained, "or")
+        names = join_names(identifiability.unconstrained, "or")
         sentences.append(f"In {model}, one {noun}'s choices do not pin down {names}.")
     if identifiability.trade_offs:
         pairs = [f"{first} against {second}" for first, second in identifiability.trade_offs[:_MAX_NAMED]]
@@ -131,7 +131,7 @@ def name_unlike(model: str, fits: pd.DataFrame, noun: str) -> list[str]:
     return [f"Under {model}, {_name_people(people, noun)} {are} probably unlike the rest."]
 
 
-def join(names: Sequence[str], word: str = "and") -> str:
+def join_names(names: Sequence[str], word: str = "and") -> str:
     """Return names as a list in prose, such as "a, b and c". `word` goes before the last."""
     if len(names) <= 1:
         return "".join(names)
@@ -145,7 +145,7 @@ def _name_people(names: Sequence[str], noun: str) -> str:
     if len(names) > _MAX_NAMED:
         n_named = _MAX_NAMED - 1
         names = [*names[:n_named], f"{len(names) - n_named} others"]
-    return f"{noun}s {join(names)}"
+    return f"{noun}s {join_names(names)}"
 
 
 def _name_cohort(n_participants: int, noun: str) -> str:
@@ -184,10 +184,10 @@ def _describe_ranking(comparison: Comparison, noun: str) -> list[str]:
     cohort = _name_cohort(comparison.n_participants, noun)
     if comparison.not_separated:
         lead = "the lowest BIC" if comparison.criterion == "bic" else "the most evidence"
-        rivals = join(comparison.not_separated)
+        rivals = join_names(comparison.not_separated)
         sentences = [f"{winner} has {lead}, but these data cannot separate it from {rivals}."]
         if comparison.beaten:
-            sentences.append(f"It does fit {cohort} better than {join(comparison.beaten)}.")
+            sentences.append(f"It does fit {cohort} better than {join_names(comparison.beaten)}.")
     else:
         sentences = [f"{winner} fits {cohort} best, of the {len(comparison.models)} models tried."]
         if comparison.beaten:
@@ -196,7 +196,9 @@ def _describe_ranking(comparison: Comparison, noun: str) -> list[str]:
     if supersets := comparison.adds_nothing:
         contain = "contains" if len(supersets) == 1 else "contain"
         add = "adds" if len(supersets) == 1 else "add"
-        sentences.append(f"{join(supersets)} {contain} {winner} as a special case, and {add} nothing here.")
+        sentences.append(
+            f"{join_names(supersets)} {contain} {winner} as a special case, and {add} nothing here."
+        )
     return sentences
 
 
@@ -240,7 +242,7 @@ def _describe_population(comparison: Comparison) -> list[str]:
         reason = "gains nothing on a model that it contains"
     else:
         reason = "gain nothing on models that they contain"
-    return [text, f"That count leaves out {join(comparison.not_counted)}, which {reason}."]
+    return [text, f"That count leaves out {join_names(comparison.not_counted)}, which {reason}."]
 
 
 def _describe_other_criterion(comparison: Comparison) -> list[str]:

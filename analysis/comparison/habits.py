@@ -20,7 +20,7 @@ from scipy.special import logsumexp, softmax
 
 from analysis.conditional_logit import fit_conditional_logit
 from analysis.data.trials import Trials
-from analysis.fitting.population.model import UNLIKE
+from analysis.fitting.population.model import OUTLIER_PROBABILITY
 from neig_common.arrays import Bools, Floats, Ints
 
 # The grid of one person's parameters, in log odds.
@@ -104,7 +104,9 @@ def habit_evidence(cohort: Iterable[Trials]) -> Floats:
     repetition_weights = _normal_weights(_REPETITIONS, _REPETITION_SPREADS)
     if_like_the_rest = (sd_weights @ likelihoods @ repetition_weights.T).reshape(len(peaks), -1)
     if_unlike_the_rest = likelihoods.mean(axis=grid_axes)[:, None]
-    by_population = np.log((1 - UNLIKE) * if_like_the_rest + UNLIKE * if_unlike_the_rest)
+    by_population = np.log(
+        (1 - OUTLIER_PROBABILITY) * if_like_the_rest + OUTLIER_PROBABILITY * if_unlike_the_rest
+    )
 
     # P(this person | the others) = P(everyone) / P(the others), each summed over the populations.
     everyone = by_population.sum(axis=0)

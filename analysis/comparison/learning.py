@@ -14,7 +14,7 @@ from analysis.data.dataset import Dataset
 from analysis.data.games import group_numbers
 from analysis.data.trials import Trials
 from analysis.fitting.cohort import MIN_GROUP
-from analysis.fitting.population.evidence.levels import Weighed
+from analysis.fitting.population.evidence.levels import ModelEvidence
 from neig_common.arrays import Floats
 from neig_common.seeds import generator
 
@@ -47,8 +47,8 @@ class Learning:
 def assess_learning(
     fits: pd.DataFrame,
     dataset: Dataset,
-    evidence: Weighed | None,
-    weigh_best: Callable[[Mapping[str, Trials]], Weighed],
+    evidence: ModelEvidence | None,
+    weigh_best: Callable[[Mapping[str, Trials]], ModelEvidence],
 ) -> Learning:
     """Return whether the best model beats players who ignore the rewards, by BIC or else by the evidence.
 
@@ -103,7 +103,7 @@ def _assess_by_bic(fits: pd.DataFrame, cohort: Mapping[str, Trials]) -> tuple[bo
     return is_shown, n_learners
 
 
-def _beats(evidence: Weighed, rival_evidence: Floats, rival_errors: Floats) -> bool:
+def _beats(evidence: ModelEvidence, rival_evidence: Floats, rival_errors: Floats) -> bool:
     """Return whether `evidence` beats a rival's, which is given by participant with its Monte Carlo errors."""
     log_evidence = np.column_stack([rival_evidence, evidence.log_evidence])
     errors = np.column_stack([rival_errors, evidence.error])

@@ -12,8 +12,8 @@ import pandas as pd
 from analysis.comparison.verdict import gap_errors, is_strong, judge_gaps
 from analysis.data.trials import Trials
 from analysis.fitting.cohort import MIN_GROUP, Fitter
-from analysis.fitting.population.evidence.levels import LEVELS, Weighed, weigh
-from analysis.models.candidate import Candidate, nesting
+from analysis.fitting.population.evidence.levels import LEVELS, ModelEvidence, estimate_evidence
+from analysis.models.candidate import Candidate, nesting_matrix
 from neig_common.arrays import Bools, Floats, Ints
 
 _ROUGH_LEVEL = 0
@@ -25,9 +25,9 @@ _FINEST_ERROR_RATIO = 2  # the finest level has four times the runs of the one b
 _POORER_MODE_LOSS = 1.0  # the nats a person that a rough run may lose unseen, by settling in a poorer mode
 
 
-def weigh_as_needed(
+def estimate_evidence_as_needed(
     candidates: Sequence[Candidate], cohort: Mapping[str, Trials], fits: pd.DataFrame, fitter: Fitter
-) -> dict[str, Weighed]:
+) -> dict[str, ModelEvidence]:
     """Return each model's evidence, by name, refined until no model's is too coarse for the comparison.
 
     The result is empty if the cohort is too small for a population.
@@ -45,11 +45,11 @@ def weigh_as_needed(
     """
     if len(cohort) < MIN_GROUP:
         return {}
-    contains = nesting(candidates)
-    evidence: dict[str, Weighed] = {}
+    contains = nesting_matrix(candidates)
+    evidence: dict[str, ModelEvidence] = {}
     next_levels = dict.fromkeys(candidates, _ROUGH_LEVEL)
     while next_levels:
-        evidence |= weigh(next_levels, cohort, fits, fitter)
+        evidence |= estimate_evidence(next_levels, cohort, fits, fitter)
         levels = np.array([estimate.level for estimate in evidence.values()])
         log_evidence = np.column_stack([estimate.log_evidence for estimate in evidence.values()])
         errors = np.column_stack([estimate.error for estimate in evidence.values()])

@@ -60,7 +60,7 @@ class Frequencies:
         return (1 - self.omnibus_risk) * self.exceedance + self.omnibus_risk / len(self.names)
 
 
-def select(log_evidence: Floats, labels: Sequence[str]) -> Frequencies:
+def estimate_frequencies(log_evidence: Floats, labels: Sequence[str]) -> Frequencies:
     """Return the posterior over the frequencies of models, or of their families. The sampler's seed is fixed.
 
     Parameters

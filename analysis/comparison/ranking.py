@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import stats
 
 from analysis.comparison.precision import too_coarse
-from analysis.comparison.random_effects import Frequencies, select
+from analysis.comparison.random_effects import Frequencies, estimate_frequencies
 from analysis.comparison.statistics import MIN_SPREAD, holm, mean_test
 from analysis.comparison.verdict import BIC_PER_NAT, Verdict, idle_supersets, judge
 from analysis.fitting.cohort import MIN_GROUP
@@ -149,8 +149,8 @@ def compare_models(
     beaten = [models[k] for k in verdict.beaten]
 
     counted = counted_scores(fits, scores, criterion)
-    by_model = select(counted.to_numpy(), list(counted))
-    by_family = select(counted.to_numpy(), _family_labels(fits, list(counted), families))
+    by_model = estimate_frequencies(counted.to_numpy(), list(counted))
+    by_family = estimate_frequencies(counted.to_numpy(), _family_labels(fits, list(counted), families))
 
     ranking = _mean_criteria(fits, models, has_evidence=not why_no_evidence)
     best_for = counted.idxmax(axis=1).value_counts().reindex(models, fill_value=0)

@@ -19,7 +19,7 @@ from neig_common.errors import NeigError
 from neig_common.files import scratch_folder, write_atomically
 from neig_common.table_writer import csv_text
 from neig_common.tables import as_table
-from schedules.columns import COLUMNS, OFFER_SEPARATOR, Column, describe
+from schedules.columns import COLUMNS, OFFER_SEPARATOR, Column, describe_column
 
 _BIDS_VERSION = "1.10.0"
 DESIGN_FILE = "code/neig-design.json"  # within the data set's folder
@@ -134,7 +134,7 @@ def _bias_columns(dataset: Dataset) -> dict[str, pd.Series]:
 
 def _column_schema(name: str) -> Column | None:
     """The type and meaning of an exported column; None if it is not one of neig's."""
-    return {"response_time": COLUMNS["rt"], "duration": _DURATION}.get(name) or describe(name)
+    return {"response_time": COLUMNS["rt"], "duration": _DURATION}.get(name) or describe_column(name)
 
 
 def _describe(names: Iterable[str]) -> dict[str, object]:

@@ -82,7 +82,7 @@ class Dataset:
     is_timed: bool = False
     stages: Mapping[str, tuple[Stage, ...]] = field(default_factory=dict)
 
-    def described(self) -> Self:
+    def with_described_design(self) -> Self:
         """The data set with a design that says which sizes of game and kinds of trial its table holds."""
         games = self.games
         choices, _, shown, payoffs = self._arrays
@@ -234,7 +234,7 @@ class Dataset:
         ]
         return ["group", *user_columns] if self.groups else user_columns
 
-    def asking_for(self, columns: Iterable[str]) -> Self:
+    def with_requested_columns(self, columns: Iterable[str]) -> Self:
         """The data set with these columns, such as covariates, no longer personal, so that results may repeat them."""
         asked = set(map(column_name, columns))
         personal = frozenset(name for name in self.personal if column_name(name) not in asked)
@@ -271,7 +271,7 @@ class Dataset:
             levels.append((column, tuple(names)))
         return replace(self, design=replace(self.design, levels=tuple(levels))) if levels else self
 
-    def lacking_levels(self) -> list[str]:
+    def missing_level_notes(self) -> list[str]:
         """A sentence for each level of which someone has no answered trial, naming those people."""
         lacking = {}
         for column, levels in self.design.levels:
@@ -287,7 +287,9 @@ class Dataset:
             if names
         ]
 
-    def reading(self, numeric_columns: Iterable[str], option_columns: Iterable[str], is_timed: bool) -> Self:
+    def with_model_inputs(
+        self, numeric_columns: Iterable[str], option_columns: Iterable[str], is_timed: bool
+    ) -> Self:
         """The data set whose `trials` carry the columns that some models read, and reaction times if `is_timed`.
 
         The arguments take the place of the fields of the same names.

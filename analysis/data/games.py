@@ -35,7 +35,7 @@ class Games:
         Whether each trial is a transfer trial. Shape (trial,).
     of_trial
         The number of each trial's game, from 0 through the whole table. Shape (trial,).
-    firsts
+    first_rows
         The position of each game's first row. Shape (game,).
     options
         The names of each game's options.

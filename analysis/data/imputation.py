@@ -28,7 +28,7 @@ def knows_every_reward(dataset: Dataset) -> bool:
     return all(trials.can_be_replayed for trials in dataset.trials.values())
 
 
-def names_the_best(dataset: Dataset) -> bool:
+def has_best_option(dataset: Dataset) -> bool:
     """Whether any trial says which option was the best."""
     return bool((dataset.table["best"] != "").any())
 
@@ -39,7 +39,7 @@ def can_be_imputed(dataset: Dataset) -> bool:
     It does not where rewards drift, or differ between blocks or people. Then one reward foretells the next of its
     case and game, in level or in spread.
     """
-    return names_the_best(dataset) and _persistence(dataset) < _MAX_PERSISTENCE
+    return has_best_option(dataset) and _persistence(dataset) < _MAX_PERSISTENCE
 
 
 def with_every_reward(dataset: Dataset, seed: int) -> Dataset:
@@ -103,7 +103,7 @@ def _cases(dataset: Dataset) -> Ints:
     """A number for each option on each trial, the same for like cases, with shape (trial, option)."""
     games = dataset.games
     options = np.arange(games.width)
-    if not names_the_best(dataset):
+    if not has_best_option(dataset):
         return np.array(games.of_trial[:, None] * games.width + options)
     best = games.positions("best")[:, None]
     standings = np.where(best == MISSED, _NO_BEST, options == best)

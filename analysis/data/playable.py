@@ -16,13 +16,13 @@ from neig_common.arguments import argument
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError
 from neig_common.seeds import derive_seed
-from schedules.columns import between
+from schedules.columns import column_range
 from schedules.criterion import Stage, stages_of
 from schedules.generate import generate_schedule
 from schedules.spec.task import Task
 
 # What was measured of a person, and so of no simulated player.
-MEASURED = frozenset(between("side", "gap_end")) - {"reward", "rt"}
+MEASURED = frozenset(column_range("side", "gap_end")) - {"reward", "rt"}
 
 
 def blank_dataset(schedules: pd.DataFrame, task: Task) -> Dataset:
@@ -41,7 +41,7 @@ def blank_dataset(schedules: pd.DataFrame, task: Task) -> Dataset:
     stages = {}
     if "criterion" in roles:
         stages = {name: _stages(task, rows) for name, rows in table.groupby("participant", sort=False)}
-    return Dataset(design, table, roles, stages=stages).described()
+    return Dataset(design, table, roles, stages=stages).with_described_design()
 
 
 def follows_criterion(dataset: Dataset) -> bool:

@@ -199,7 +199,7 @@ class Trials:
         return replace(self, criterion=None, **cut)
 
     @classmethod
-    def as_one(cls, people: Sequence[Self]) -> Self:
+    def concatenate(cls, people: Sequence[Self]) -> Self:
         """Join several people's trials, as if one person had played all their games, which are numbered on."""
         joined: dict[str, Any] = {}
         for attribute in fields(cls):
@@ -218,7 +218,7 @@ class Trials:
             joined["homes"] = np.where(joined["homes"] == NO_HOME, NO_HOME, joined["homes"] + shifts[:, None])
         return cls(options=tuple(options for trials in people for options in trials.options), **joined)
 
-    def chosen_as(self, choices: Ints, times: Floats | None = None) -> Self:
+    def with_choices(self, choices: Ints, times: Floats | None = None) -> Self:
         """The same trials with other answers, and the rewards that those earn. Any SKIPPED ones are left out."""
         rewards = np.where(choices == MISSED, np.nan, self.payoffs[np.arange(len(self)), choices])
         answered = replace(self, choices=choices, rewards=rewards, times=times)

@@ -163,7 +163,7 @@ class Learner:
         Under a criterion, the trials that it skips are left out.
         """
         choices, times = self.replay(vector, trials, rng, 1)
-        return trials.chosen_as(choices[0], times[0] if self.response.is_timed else None)
+        return trials.with_choices(choices[0], times[0] if self.response.is_timed else None)
 
     def replay(self, vector: Floats, trials: Trials, rng: np.random.Generator, count: int) -> Plays:
         """Return the answers of `count` independent plays of the trials, each made as in `play`."""
@@ -194,7 +194,7 @@ class Learner:
             play_between(start, len(trials))
         return Plays._make(array.take(order, axis=1) for array in plays)
 
-    def watch(self, vector: Floats, trials: Trials, look: Function) -> list[Any]:
+    def inspect_states(self, vector: Floats, trials: Trials, look: Function) -> list[Any]:
         """Return `look(state)` after each trial of the participant's first game. It runs uncompiled, so slowly."""
         snapshots: list[Any] = []
         drift = self._interpreted(self.model.drift)
@@ -207,7 +207,7 @@ class Learner:
         self._play(play, vector, trials, _NO_UNIFORMS, n_games=1)
         return snapshots
 
-    def watch_choices(self, vector: Floats, trials: Trials, look: Function = _skip) -> Floats:
+    def inspect_choices(self, vector: Floats, trials: Trials, look: Function = _skip) -> Floats:
         """Follow the trials uncompiled, and return the options' values, with shape (trial, option).
 
         `look` is called in place of the response's `probabilities`, with that step's arguments.

@@ -12,7 +12,9 @@ from analysis.engine.response import BLOCK
 from analysis.engine.scoring_loop import ScoringArrays, score_vectors
 from neig_common.arrays import Floats, Ints
 
-LOWEST = -1e12  # stands for a likelihood that is 0 or no number, so that values can be sorted and subtracted
+MIN_LOG_LIKELIHOOD = (
+    -1e12
+)  # stands for a likelihood that is 0 or no number, so that values can be sorted and subtracted
 # The passes of this many blocks are kept, so a call of no more rows is cheap to repeat with other values of the
 # response's parameters.
 _CACHED_BLOCKS = 4
@@ -60,8 +62,8 @@ class Likelihood:
         return float(self.many(vector[None])[0])
 
     def floored(self, vectors: Floats, people: Ints | None = None) -> Floats:
-        """Return the log-likelihoods that `many` does, with `LOWEST` in place of NaN and of anything lower."""
-        log_likelihoods: Floats = np.fmax(self.many(vectors, people), LOWEST)
+        """Return the log-likelihoods that `many` does, with `MIN_LOG_LIKELIHOOD` for NaN and anything lower."""
+        log_likelihoods: Floats = np.fmax(self.many(vectors, people), MIN_LOG_LIKELIHOOD)
         return log_likelihoods
 
     def at_probit(self, points: Floats, people: Ints | None = None) -> Floats:

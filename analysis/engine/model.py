@@ -29,7 +29,7 @@ def no_reason(design: Design) -> None:
     """Give no reason against any design. This is the default of `why_not`."""
 
 
-def as_it_is(values: dict[str, float]) -> dict[str, float]:
+def unchanged_values(values: dict[str, float]) -> dict[str, float]:
     """Return the parameters' values unchanged. This is the default of `Model.canonical`."""
     return values
 
@@ -165,7 +165,7 @@ class Model:
     observe: Function = no_learning
     retune: Function = no_change
     columns: tuple[str, ...] = ()
-    canonical: Callable[[dict[str, float]], dict[str, float]] = as_it_is
+    canonical: Callable[[dict[str, float]], dict[str, float]] = unchanged_values
     contains: Sequence[str] | Callable[[Design], Sequence[str]] = ()
     response: CustomResponse | None = None
 

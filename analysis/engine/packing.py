@@ -165,7 +165,7 @@ def _pack_loans(cohort: Sequence[Trials], n_games: int) -> tuple[Bools, Ints, In
     is_transfer = np.full(n_games, False)
     if cohort[0].homes is None:
         return is_transfer, np.zeros(n_games + 1, np.int64), np.empty((0, _N_LOAN_FIELDS), np.int64), 0
-    trials = Trials.as_one(cohort)
+    trials = Trials.concatenate(cohort)
     assert trials.homes is not None
     is_transfer[trials.games[trials.is_transfer]] = True
     rows, places = np.nonzero(trials.homes != NO_HOME)

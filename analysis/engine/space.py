@@ -120,7 +120,7 @@ class Space:
         """Return, for each place in a vector, whether it belongs to one of these fields of `p`."""
         return np.array([self.field_of[base_name(p.name)] in fields for p in self.parameters])
 
-    def lacking(self, trials: Trials) -> list[str]:
+    def unreached_parameters(self, trials: Trials) -> list[str]:
         """Return the names of the free parameters of levels that no answered trial reaches."""
         if not self.levels:
             return []
@@ -156,9 +156,9 @@ class Space:
     def vector(self, values: Mapping[str, float], lacking: Collection[str] = ()) -> Floats:
         """Return the vector with these values, which are given by name. NaN counts as not given.
 
-        A level that is not given takes the value under its base name. Failing that, a parameter in `lacking` takes the
-        middle of its typical range, and a fixed one keeps its value. A `NeigError` is raised if a free parameter is
-        left without a value, or if a value is impossible.
+        A level that is not given takes the value under its base name. Failing that, a parameter in
+        `unreached_parameters` takes the middle of its typical range, and a fixed one keeps its value. A `NeigError`
+        is raised if a free parameter is left without a value, or if a value is impossible.
         """
         vector = self.defaults.copy()
         for place, p in enumerate(self.parameters):

@@ -61,7 +61,7 @@ class Seen(NamedTuple):
     rewards: Floats
 
 
-class Bell(NamedTuple):
+class GaussianKernel(NamedTuple):
     """The Gaussian kernel that spreads a reward over the grid, tabulated for rewards on its N points.
 
     Attributes
@@ -142,7 +142,7 @@ def normalise(weights: Floats, n: int) -> None:
         weights[i] *= 1 / total
 
 
-def make_bell(task: TaskView, sd: float) -> Bell:
+def make_bell(task: TaskView, sd: float) -> GaussianKernel:
     """Make the Gaussian kernel with which `add_bell` spreads a reward over the grid.
 
     It allocates arrays, so call it in `start` and keep the result in the state.
@@ -160,12 +160,12 @@ def make_bell(task: TaskView, sd: float) -> Bell:
         The tabulated kernel, for `add_bell` and `reshape_bell`.
     """
     n = len(task.grid)
-    bell = Bell(np.empty(1), np.empty(2 * n - 1), np.empty(n), np.empty(n), np.empty(n))
+    bell = GaussianKernel(np.empty(1), np.empty(2 * n - 1), np.empty(n), np.empty(n), np.empty(n))
     reshape_bell(bell, task, sd)
     return bell
 
 
-def reshape_bell(bell: Bell, task: TaskView, sd: float) -> None:
+def reshape_bell(bell: GaussianKernel, task: TaskView, sd: float) -> None:
     """Give a Gaussian kernel another standard deviation, as `retune` must when that parameter changes its level.
 
     Parameters
@@ -206,7 +206,7 @@ def reshape_bell(bell: Bell, task: TaskView, sd: float) -> None:
 
 
 @checks_own_indices
-def add_bell(table: Floats, bell: Bell, task: TaskView, reward: float, weight: float) -> float:
+def add_bell(table: Floats, bell: GaussianKernel, task: TaskView, reward: float, weight: float) -> float:
     """Add a weight to a table over the grid, spread by a Gaussian kernel around a reward.
 
     Parameters

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.data.trials import Trials
-from analysis.fitting.fit import Fit, FitSettings, criteria, fit_key, fit_one
+from analysis.fitting.fit import Fit, FitSettings, fit_key, fit_one, information_criteria
 from analysis.fitting.store import Store
 from analysis.fitting.workers import Workers
 from analysis.models.candidate import Candidate
@@ -18,7 +18,7 @@ from neig_common.errors import NeigError
 
 MIN_SCORED = 10  # answered, scored trials that a participant needs to be fitted
 MIN_GROUP = 5  # with fewer participants, nothing is said of a population
-DISAGREEMENT = 0.5  # nats between the two best independent runs, above which a fit is flagged
+MAX_RUN_GAP = 0.5  # nats between the two best independent runs, above which a fit is flagged
 # A fit that only serves to compile a model is kept this small.
 _COMPILING_TRIALS = 3  # counted from the first scored trial
 _COMPILING_SAMPLES = 20
@@ -87,7 +87,7 @@ class Fitter:
             raise NeigError(
                 f"Only the default search takes {argument('priors')}. The slice method has the thesis's flat one."
             )
-        unusable = too_short(cohort, candidates)
+        unusable = participants_with_too_few_trials(cohort, candidates)
         jobs = [
             _Job(participant, trials, candidate, fit_key(candidate, trials, self.settings))
             for participant, trials in cohort.items()
@@ -136,7 +136,9 @@ class Fitter:
         return fits, n_reused
 
 
-def too_short(cohort: Mapping[str, Trials], candidates: Sequence[Candidate]) -> dict[str, str]:
+def participants_with_too_few_trials(
+    cohort: Mapping[str, Trials], candidates: Sequence[Candidate]
+) -> dict[str, str]:
     """Return the participants who have too few trials for a fit, each with the reason in words."""
     response = candidates[0].learner.response
     needs = "a choice to make and a reaction time" if response.is_timed else "a choice to make"
@@ -179,7 +181,7 @@ def _describe_models(candidates: Sequence[Candidate]) -> pd.DataFrame:
 def _fit_row(job: _Job, fit: Fit) -> dict[str, object]:
     learner = job.candidate.learner
     n_trials = learner.n_scored(job.trials)
-    n_params = learner.n_params - len(learner.space.lacking(job.trials))
+    n_params = learner.n_params - len(learner.space.unreached_parameters(job.trials))
     return {
         "participant": job.participant,
         "model": job.candidate.name,
@@ -187,11 +189,11 @@ def _fit_row(job: _Job, fit: Fit) -> dict[str, object]:
         "n_params": n_params,
         "log_likelihood": fit.log_likelihood,
         "log_posterior": fit.log_likelihood + fit.log_prior,
-        **criteria(fit.log_likelihood, n_params, n_trials),
+        **information_criteria(fit.log_likelihood, n_params, n_trials),
         "on_bound": " ".join(fit.on_bound),
         "uninformed": " ".join(fit.uninformed),
         "run_gap": fit.run_gap,
-        "runs_disagree": fit.run_gap > DISAGREEMENT,
+        "runs_disagree": fit.run_gap > MAX_RUN_GAP,
         **fit.parameters,
     }
 

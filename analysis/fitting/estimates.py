@@ -12,7 +12,7 @@ from analysis.engine.space import base_name
 from analysis.models.built_in import BUILT_IN
 from analysis.models.candidate import Candidate, describe_scale
 from analysis.models.responding import Responding, refuse_dropped_parts
-from analysis.models.selection import Varied, Wanted, find_models, select_for
+from analysis.models.selection import ModelRequest, Varied, find_models, select_for
 from neig_common.arguments import argument
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError
@@ -20,7 +20,7 @@ from neig_common.tables import Table, column_name
 from schedules.files.log_format import person_key
 from schedules.spec.distributions import RewardScale
 
-LANDMARKS = ("participant", "model")  # the columns that every table of parameters must have
+REQUIRED_COLUMNS = ("participant", "model")  # the columns that every table of parameters must have
 
 
 class Estimate(NamedTuple):
@@ -31,7 +31,7 @@ class Estimate(NamedTuple):
     vector: Floats
 
 
-def estimates_of(fits: pd.DataFrame, candidate: Candidate) -> dict[str, Floats]:
+def vectors_by_participant(fits: pd.DataFrame, candidate: Candidate) -> dict[str, Floats]:
     """Return one model's parameter vectors by participant, from a table of fits that `Fitter` made.
 
     The parameter of a level that a participant lacks gets a typical value.
@@ -46,7 +46,7 @@ def is_excluded(fits: Table) -> pd.Series:
     return fits.numbers("excluded") == 1
 
 
-def rows_of(table: Table, candidate: Candidate) -> Table:
+def rows_of_model(table: Table, candidate: Candidate) -> Table:
     """Return the rows of a table of parameters whose `model` is this candidate."""
     return table.rows(table.words("model") == candidate.name)
 
@@ -64,10 +64,10 @@ def parameter_rows(rows: Table, candidate: Candidate) -> dict[int, dict[str, flo
     return values_by_row
 
 
-def estimates_for(
+def match_estimates(
     dataset: Dataset,
     table: Table,
-    custom_models: Sequence[Wanted] | None,
+    custom_models: Sequence[ModelRequest] | None,
     varied: Varied | None = None,
     responding: Responding | None = None,
 ) -> tuple[Dataset, list[Estimate]]:
@@ -90,7 +90,7 @@ def estimates_for(
     -------
     The data set with the columns that the models read, and an estimate for each row, in the table's order.
     """
-    table.require(LANDMARKS)
+    table.require(REQUIRED_COLUMNS)
     if table.cells.empty:
         raise NeigError(f"{table.origin} has no rows.")
     _refuse_other_scale(table, dataset.design.rewards)
@@ -100,13 +100,13 @@ def estimates_for(
     participants = _match_participants(table, dataset)
     estimates = {}
     for candidate in selection.candidates:
-        rows = rows_of(table, candidate)
+        rows = rows_of_model(table, candidate)
         refuse_dropped_parts(rows, candidate.learner, may_differ=responding.response is not None)
         space = candidate.learner.space
         for row, values in parameter_rows(rows, candidate).items():
             participant = participants[row]
             try:
-                vector = space.vector(values, space.lacking(dataset.trials[participant]))
+                vector = space.vector(values, space.unreached_parameters(dataset.trials[participant]))
             except NeigError as error:
                 table.refuse(row, str(error).rstrip("."))
             estimates[row] = Estimate(participant, candidate, vector)
@@ -156,9 +156,11 @@ def _refuse_other_scale(table: Table, scale: RewardScale) -> None:
     )
 
 
-def _models_named(table: Table, dataset: Dataset, custom_models: Sequence[Wanted] | None) -> list[Wanted]:
+def _models_named(
+    table: Table, dataset: Dataset, custom_models: Sequence[ModelRequest] | None
+) -> list[ModelRequest]:
     """Return the user's own models and the table's others, each of which must be built in or a variant of either."""
-    models: list[Wanted] = list(custom_models or ())
+    models: list[ModelRequest] = list(custom_models or ())
     custom_names = set()
     if models:
         custom_names = {candidate.name for candidate in find_models(dataset.design, models).candidates}

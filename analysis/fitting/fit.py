@@ -91,7 +91,7 @@ def fit_key(candidate: Candidate, trials: Trials, settings: FitSettings) -> str:
     return fingerprint(
         candidate.learner.fingerprint,
         candidate.learner.name,
-        {name: prior.mark for name, prior in candidate.free_priors.items()},
+        {name: prior.density_hash for name, prior in candidate.free_priors.items()},
         trials.fingerprint,
         settings.method,
         settings.seed,
@@ -123,7 +123,7 @@ def fit_one(candidate: Candidate, trials: Trials, settings: FitSettings) -> tupl
 
     maximum = _in_canonical_form(maximum, objective)
     estimate = maximum.vector
-    lacking = space.lacking(trials)
+    lacking = space.unreached_parameters(trials)
     uninformed = [name for name in _uninformed_parameters(likelihood, estimate) if name not in lacking]
     fit = Fit(
         log_likelihood=likelihood(estimate),
@@ -170,7 +170,7 @@ def _in_canonical_form(maximum: Maximum, likelihood: Likelihood) -> Maximum:
     return maximum
 
 
-def criteria(log_likelihood: float, n_params: int, n_trials: int) -> dict[str, float]:
+def information_criteria(log_likelihood: float, n_params: int, n_trials: int) -> dict[str, float]:
     """Return a fit's "aic" and "bic", on the scale of deviance, where lower is better."""
     deviance = -2 * log_likelihood
     return {"aic": deviance + 2 * n_params, "bic": deviance + n_params * math.log(n_trials)}

@@ -21,7 +21,7 @@ class Objective(Likelihood):
         super().__init__(candidate.learner, trials)
         space = candidate.learner.space
         positions = dict(zip(space.free_names, space.free, strict=True))
-        lacking = space.lacking(trials)
+        lacking = space.unreached_parameters(trials)
         self._priors = {
             positions[name]: prior.distribution
             for name, prior in candidate.free_priors.items()

@@ -7,7 +7,7 @@ import pandas as pd
 from analysis.data.trials import Trials
 from analysis.engine.likelihood import Likelihood
 from analysis.fitting.cohort import MIN_SCORED, Fitter
-from analysis.fitting.estimates import estimates_of
+from analysis.fitting.estimates import vectors_by_participant
 from analysis.models.candidate import Candidate
 from analysis.responses.timed import log_chance
 from neig_common.arguments import argument
@@ -41,7 +41,7 @@ def holdout_scores(
     rows = []
     for candidate in candidates:
         learner = candidate.learner
-        for participant, vector in estimates_of(fits, candidate).items():
+        for participant, vector in vectors_by_participant(fits, candidate).items():
             all_trials = cohort[participant]
             fitted_trials = early[participant]
             n_fitted = learner.n_scored(fitted_trials)

@@ -15,7 +15,7 @@ from analysis.engine.learner import Learner
 from analysis.engine.space import Overrides, base_name
 from analysis.models.built_in import BUILT_IN
 from analysis.models.custom.errors import explain_errors
-from analysis.models.custom.loading import LabModel, LabResponse
+from analysis.models.custom.loading import PickledModel, PickledResponse
 from analysis.models.priors import Prior
 from analysis.models.responding import response_columns
 from analysis.responses.built_in import RESPONSES
@@ -57,11 +57,11 @@ class Candidate:
 
     name: str
     design: Design
-    model: str | LabModel
+    model: str | PickledModel
     overrides: tuple[tuple[str, float | None], ...] = ()
     varied: tuple[tuple[str, str], ...] = ()
     stands_in_for: str = ""
-    response: str | LabResponse = SOFTMAX.name
+    response: str | PickledResponse = SOFTMAX.name
     priors: tuple[tuple[str, Prior], ...] = ()
 
     @property
@@ -154,12 +154,12 @@ def describe_scale(scale: RewardScale) -> str:
     return f"{scale.min:g} to {scale.max:g} by {scale.step:g}"
 
 
-def nesting(candidates: Sequence[Candidate]) -> Bools:
+def nesting_matrix(candidates: Sequence[Candidate]) -> Bools:
     """Return a matrix of shape (candidate, candidate), true where the row's model contains the column's."""
     return np.array([[larger.contains(smaller) for smaller in candidates] for larger in candidates])
 
 
-def addressed_to(candidate: Candidate, keys: Iterable[str]) -> dict[str, str]:
+def settings_for(candidate: Candidate, keys: Iterable[str]) -> dict[str, str]:
     """Return the key that sets each of this candidate's parameters, by the parameter's name.
 
     Parameters that none of `keys` names are left out. A key for one model, "neig.lapse", overrides "lapse".
@@ -175,9 +175,9 @@ def addressed_to(candidate: Candidate, keys: Iterable[str]) -> dict[str, str]:
     return key_of
 
 
-def free_places(candidate: Candidate, key: str) -> list[int]:
+def free_positions(candidate: Candidate, key: str) -> list[int]:
     """Return the positions, among the candidate's free parameters, of those that `key` names, with all their levels."""
-    named = addressed_to(candidate, [key])
+    named = settings_for(candidate, [key])
     free_names = candidate.learner.space.free_names
     return [j for j, name in enumerate(free_names) if name in named or base_name(name) in named]
 
@@ -186,7 +186,7 @@ def refuse_unused(candidates: Sequence[Candidate], keys: Iterable[str]) -> None:
     """Raise a NeigError if one of `keys` names no parameter of any candidate."""
     names = dict.fromkeys(name for candidate in candidates for name in _parameter_names(candidate))
     for key in keys:
-        if not any(addressed_to(candidate, [key]) for candidate in candidates):
+        if not any(settings_for(candidate, [key]) for candidate in candidates):
             raise NeigError(f"None of these models has a parameter '{key}'. {suggest(key, names)}")
 
 
@@ -196,7 +196,7 @@ def refuse_fixed(candidates: Sequence[Candidate], keys: Iterable[str], what: str
     `what` is the thing that the parameter was to be given, such as "prior", for the message.
     """
     for key in keys:
-        if not any(free_places(candidate, key) for candidate in candidates):
+        if not any(free_positions(candidate, key) for candidate in candidates):
             raise NeigError(
                 f"'{key}' is fixed, so it can have no {what}. Free it with {argument(parameters={key: 'free'})}."
             )

@@ -44,14 +44,14 @@ class Prior:
     ----------
     text
         The prior as tables and reports show it, such as "gamma(1.2, 500)".
-    mark
+    density_hash
         A hash of the density, so that a saved fit is not reused under another prior.
     distribution
         SciPy's distribution, with its arguments.
     """
 
     text: str
-    mark: str
+    density_hash: str
     distribution: Any = field(compare=False)
 
     @classmethod

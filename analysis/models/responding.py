@@ -18,7 +18,7 @@ from analysis.data.option_columns import OPTION, SIDE, option_values
 from analysis.engine.learner import Learner
 from analysis.engine.model import CustomResponse
 from analysis.engine.space import base_name
-from analysis.models.custom.loading import LabResponse, read_response
+from analysis.models.custom.loading import PickledResponse, read_response
 from analysis.responses.built_in import RESPONSES
 from analysis.responses.softmax import SOFTMAX
 from neig_common.arguments import argument
@@ -67,10 +67,10 @@ class Responding:
                 f"not {self.deadline!r}."
             )
 
-    def find_response(self) -> str | LabResponse:
+    def find_response(self) -> str | PickledResponse:
         """Return the name of the built-in response, or the custom one, which is read from its file if need be."""
         if isinstance(self.response, CustomResponse):
-            return LabResponse.of(self.response)
+            return PickledResponse.of(self.response)
         name = str(self.response or SOFTMAX.name).strip()
         if name.endswith(".py"):
             return read_response(Path(name))
@@ -88,7 +88,7 @@ class Responding:
         design = replace(design, biases=tuple(self._make_bias(name, dataset) for name in names))
         return dataset if design == dataset.design else replace(dataset, design=design)
 
-    def timing(self, task: Task) -> Task:
+    def task_with_deadline(self, task: Task) -> Task:
         """Return the task with this deadline, if one is stated, so that simulated logs record it."""
         if self.deadline is None:
             return task

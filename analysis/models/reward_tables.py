@@ -13,7 +13,15 @@ import numpy as np
 
 from analysis.engine.compile import checks_own_indices
 from analysis.engine.lanes import is_lanes
-from analysis.engine.toolkit import Bell, TaskView, add_bell, grid_index, is_on_grid, make_bell, reshape_bell
+from analysis.engine.toolkit import (
+    GaussianKernel,
+    TaskView,
+    add_bell,
+    grid_index,
+    is_on_grid,
+    make_bell,
+    reshape_bell,
+)
 from neig_common.arrays import Floats, Ints
 
 _NO_SLOT = -1
@@ -43,7 +51,7 @@ class RewardTables(NamedTuple):
     point_of_slot: Ints
     slot_of_point: Ints
     n_slots: Ints
-    kernel: Bell
+    kernel: GaussianKernel
 
 
 def make_tables(initial: Floats, task: TaskView, sd: float) -> RewardTables:

@@ -15,10 +15,10 @@ from analysis.data.design import Design
 from analysis.data.reaction_times import refuse_impossible_times
 from analysis.engine.model import Model, is_plain_name
 from analysis.models.built_in import BUILT_IN
-from analysis.models.candidate import Candidate, addressed_to, refuse_fixed, refuse_unused
+from analysis.models.candidate import Candidate, refuse_fixed, refuse_unused, settings_for
 from analysis.models.custom.checks import check_levels, check_model
 from analysis.models.custom.errors import explain_errors
-from analysis.models.custom.loading import LabModel, LabResponse, read_models
+from analysis.models.custom.loading import PickledModel, PickledResponse, read_models
 from analysis.models.custom.response_checks import check_response
 from analysis.models.priors import Prior
 from analysis.models.responding import Responding, default_biases
@@ -34,7 +34,7 @@ Varied = Mapping[str, str]  # by key: the column by whose levels the parameter v
 Priors = Mapping[str, object]  # by key: text such as "gamma(1.2, 500)", or one of SciPy's distributions
 # A request for models: a built-in name, DEFAULT, the path of a Python file, or a `Model`. A variant, which enters a
 # model under another name, is "NAME=MODEL" or the pair (name, model).
-Wanted = str | Model | tuple[str, str | Model]
+ModelRequest = str | Model | tuple[str, str | Model]
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Selection:
 
 def select_for(
     dataset: Dataset,
-    requests: Sequence[Wanted] | None,
+    requests: Sequence[ModelRequest] | None,
     settings: ParameterSettings | None = None,
     varied: Varied | None = None,
     responding: Responding | None = None,
@@ -117,7 +117,7 @@ def select_for(
     varied = varied or {}
     dataset = responding.applied_to(dataset.with_levels(varied.values()))
     selection = select_models(dataset.design, requests, settings, varied, responding.find_response(), priors)
-    dataset = ready_for(dataset, selection.candidates)
+    dataset = prepare_dataset(dataset, selection.candidates)
 
     has_added_bias = any(bias.name not in default_biases(dataset) for bias in dataset.design.biases)
     has_built_in_response = any(isinstance(candidate.response, str) for candidate in selection.candidates)
@@ -133,12 +133,12 @@ def select_for(
     if dataset.is_timed and not responding.to_play:
         refuse_impossible_times(dataset)
     for candidate in selection.candidates:
-        if isinstance(candidate.model, LabModel):
+        if isinstance(candidate.model, PickledModel):
             check_levels(candidate.learner, dataset.trials.values())
     return dataset, selection
 
 
-def ready_for(dataset: Dataset, candidates: Sequence[Candidate]) -> Dataset:
+def prepare_dataset(dataset: Dataset, candidates: Sequence[Candidate]) -> Dataset:
     """Return the data set with the reaction times and the columns that these models and their responses read."""
     learners = [candidate.learner for candidate in candidates]
     bias_columns = {bias.parameter for bias in dataset.design.biases}  # the design already provides these
@@ -147,7 +147,7 @@ def ready_for(dataset: Dataset, candidates: Sequence[Candidate]) -> Dataset:
     for learner in learners:
         numeric_columns += learner.model.columns
         option_columns += learner.response.columns(dataset.design)
-    return dataset.reading(
+    return dataset.with_model_inputs(
         numeric_columns=numeric_columns,
         option_columns=[name for name in option_columns if name not in bias_columns],
         is_timed=learners[0].response.is_timed,
@@ -156,10 +156,10 @@ def ready_for(dataset: Dataset, candidates: Sequence[Candidate]) -> Dataset:
 
 def select_models(
     design: Design,
-    requests: Sequence[Wanted] | None = None,
+    requests: Sequence[ModelRequest] | None = None,
     settings: ParameterSettings | None = None,
     varied: Varied | None = None,
-    response: str | LabResponse = SOFTMAX.name,
+    response: str | PickledResponse = SOFTMAX.name,
     priors: Priors | None = None,
 ) -> Selection:
     """Return the requested models with their settings. Any custom code is first tried on made-up trials.
@@ -189,7 +189,7 @@ def select_models(
     return replace(selection, candidates=candidates)
 
 
-def find_models(design: Design, requests: Sequence[Wanted] | None) -> Selection:
+def find_models(design: Design, requests: Sequence[ModelRequest] | None) -> Selection:
     """Return the requested models with no settings and no checks of their code, which is enough to learn their names.
 
     `requests` are as in `select_models`. A model that is requested twice is entered once.
@@ -211,7 +211,10 @@ def find_models(design: Design, requests: Sequence[Wanted] | None) -> Selection:
 
 
 def select_model(
-    design: Design, request: Wanted, settings: ParameterSettings | None = None, varied: Varied | None = None
+    design: Design,
+    request: ModelRequest,
+    settings: ParameterSettings | None = None,
+    varied: Varied | None = None,
 ) -> Candidate:
     """Return the one model that `request` stands for, with its settings. The arguments are as in `select_models`."""
     return select_models(design, [request], settings, varied).only()
@@ -229,7 +232,7 @@ def _default_models(design: Design) -> Selection:
     return Selection(candidates, left_out)
 
 
-def _resolve(request: Wanted, design: Design, earlier: Mapping[str, Candidate]) -> list[Candidate]:
+def _resolve(request: ModelRequest, design: Design, earlier: Mapping[str, Candidate]) -> list[Candidate]:
     """Return the candidates that one request stands for. A variant may be based on an `earlier` one, by its name."""
     if isinstance(request, str) and (variant := re.fullmatch(r"\s*(\w+)\s*=(.+)", request)):
         request = (variant[1], variant[2])
@@ -242,7 +245,7 @@ def _resolve(request: Wanted, design: Design, earlier: Mapping[str, Candidate]) 
             )
         return [replace(bases[0], name=name)]
     if isinstance(request, Model):
-        return [Candidate(request.name, design, LabModel.of(request))]
+        return [Candidate(request.name, design, PickledModel.of(request))]
     name = request.strip()
     if name.endswith(".py"):
         return [Candidate(custom.model.name, design, custom) for custom in read_models(Path(name))]
@@ -256,13 +259,13 @@ def _refuse_taken_name(candidate: Candidate, earlier: Mapping[str, Candidate]) -
     is_name_of_earlier = earlier.get(candidate.name, candidate) != candidate
     is_name_of_built_in = candidate.name in BUILT_IN and candidate.model != candidate.name
     if is_name_of_earlier or is_name_of_built_in:
-        origin = f"{candidate.model.path}: " if isinstance(candidate.model, LabModel) else ""
+        origin = f"{candidate.model.path}: " if isinstance(candidate.model, PickledModel) else ""
         raise NeigError(f"{origin}another model is called '{candidate.name}' already. Rename yours.")
 
 
-def _with_response(candidate: Candidate, response: str | LabResponse) -> Candidate:
+def _with_response(candidate: Candidate, response: str | PickledResponse) -> Candidate:
     """Return the candidate with the run's `response`, unless it is a custom model that brings one with it."""
-    if isinstance(candidate.model, LabModel) and candidate.model.response:
+    if isinstance(candidate.model, PickledModel) and candidate.model.response:
         response = candidate.model.response
     return replace(candidate, response=response)
 
@@ -285,9 +288,9 @@ def _apply_settings(
 
 
 def _with_settings(candidate: Candidate, settings: ParameterSettings, varied: Varied) -> Candidate:
-    setting_keys = addressed_to(candidate, settings)
+    setting_keys = settings_for(candidate, settings)
     overrides = {name: _parse_setting(key, settings[key]) for name, key in setting_keys.items()}
-    varied_keys = addressed_to(candidate, varied)
+    varied_keys = settings_for(candidate, varied)
     columns = tuple((name, column_name(varied[key])) for name, key in varied_keys.items())
     return replace(candidate.with_overrides(overrides), varied=columns)
 
@@ -302,7 +305,7 @@ def _parse_setting(key: str, value: float | str) -> float | None:
 
 def _varies(candidate: Candidate, key: str) -> bool:
     """Return whether `key` names a parameter that varies in this candidate, as only a free one can."""
-    return any(name in candidate.learner.space.varied for name in addressed_to(candidate, [key]))
+    return any(name in candidate.learner.space.varied for name in settings_for(candidate, [key]))
 
 
 def _apply_priors(candidates: list[Candidate], given: Priors) -> list[Candidate]:
@@ -319,7 +322,7 @@ def _apply_priors(candidates: list[Candidate], given: Priors) -> list[Candidate]
 
 
 def _with_priors(candidate: Candidate, priors: Mapping[str, Prior]) -> Candidate:
-    keys = addressed_to(candidate, priors)
+    keys = settings_for(candidate, priors)
     return replace(candidate, priors=tuple((name, priors[key]) for name, key in keys.items()))
 
 
@@ -343,8 +346,8 @@ def _check_custom_code(candidates: Sequence[Candidate]) -> None:
         learner = candidate.learner
         response = candidate.response
         with explain_errors(*candidate.custom_files), np.errstate(all="ignore"):
-            if isinstance(candidate.model, LabModel):
+            if isinstance(candidate.model, PickledModel):
                 check_model(learner)
-            if isinstance(response, LabResponse):
+            if isinstance(response, PickledResponse):
                 check_response(learner, response.custom, also_compiled=response not in compiled_responses)
                 compiled_responses.add(response)

@@ -102,7 +102,7 @@ def draw_lines(axes: Axes, curve: str, lines: Sequence[Line], chance: float | No
     _finish_panel(axes, curve, chance, title)
 
 
-def overlay(
+def overlay_figure(
     curves: pd.DataFrame,
     sources: Sequence[str],
     chance: float | None = None,

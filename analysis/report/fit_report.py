@@ -65,7 +65,7 @@ def write_results(
         make_report = partial(fit_report, results)
     with output_folder(out, command, file_names, inputs) as folder:
         publish_with_report(
-            folder, results.tables(), make_report, results.fitter.workers, results.draw_files()
+            folder, results.tables(), make_report, results.fitter.workers, results.posterior_draw_files()
         )
     return out / PAGE
 

@@ -9,8 +9,8 @@ from scipy import stats
 from analysis.report.document import Block, Chart, Document, Section, Sheet
 from analysis.report.power_report import describe_needed, power_figure
 from analysis.report.style import line_style, panels, tidy
-from analysis.studies.optimisation.design_search import DESIGNS, Optimum
-from analysis.studies.power import ENOUGH, needed
+from analysis.studies.optimisation.design_search import DESIGN_LABELS, Optimum
+from analysis.studies.power import TARGET_POWER, participants_needed
 from neig_common.arrays import Floats
 from schedules.spec.phases import Phase
 from schedules.spec.task import Task
@@ -70,7 +70,9 @@ def _participants_sentence(optimum: Optimum) -> str:
     """How many participants a study needs with the original task and with the new one, at each length of session."""
     power = optimum.power
     largest = power["participants"].max()
-    needed_before, needed_after = (needed(power[power["design"] == design]) for design in DESIGNS)
+    needed_before, needed_after = (
+        participants_needed(power[power["design"] == design]) for design in DESIGN_LABELS
+    )
     clauses = []
     for trials_before, trials_after in zip(needed_before, needed_after, strict=False):
         before = describe_needed(needed_before[trials_before], largest)
@@ -81,7 +83,7 @@ def _participants_sentence(optimum: Optimum) -> str:
             clauses.append(
                 f"with {trials_before} trials, {before} before; with {trials_after}, {after} after"
             )
-    return f"Participants needed to {_goal(optimum)} {ENOUGH:.0%} of the time: {'; '.join(clauses)}."
+    return f"Participants needed to {_goal(optimum)} {TARGET_POWER:.0%} of the time: {'; '.join(clauses)}."
 
 
 def _goal(optimum: Optimum) -> str:
@@ -129,7 +131,7 @@ def separation_table(optimum: Optimum) -> pd.DataFrame:
     names = [candidate.name for candidate in optimum.aim.candidates]
     rows = []
     for pair, (true, rival) in enumerate(optimum.aim.pairs):
-        for design, assessment in zip(DESIGNS, optimum.assessments, strict=True):
+        for design, assessment in zip(DESIGN_LABELS, optimum.assessments, strict=True):
             row = {
                 "true_model": names[true],
                 "rival": "a wrong value" if optimum.aim.parameter else names[rival],
@@ -145,7 +147,7 @@ def separation_table(optimum: Optimum) -> pd.DataFrame:
 def design_table(tasks: tuple[Task, Task]) -> pd.DataFrame:
     """A row for each main phase of each design. A column that is empty or 0 throughout is left out."""
     rows = []
-    for design, task in zip(DESIGNS, tasks, strict=True):
+    for design, task in zip(DESIGN_LABELS, tasks, strict=True):
         rows += [_design_row(design, phase) for phase in task.phases() if phase.name == "main"]
     table = pd.DataFrame(rows)
     return table.loc[:, table.astype(bool).any()]
@@ -186,7 +188,7 @@ def _distributions_figure(tasks: tuple[Task, Task]) -> Figure | None:
     figure, all_axes = panels(2 * len(rows), columns=2, height=2.6)
     remaining_axes = iter(all_axes)
     for phases in rows.values():
-        for design, task, phase in zip(DESIGNS, tasks, phases, strict=True):
+        for design, task, phase in zip(DESIGN_LABELS, tasks, phases, strict=True):
             names = [design, phase.label, phase.set] if len(rows) > 1 else [design]
             title = ", ".join(name for name in names if name)
             _draw_distributions(next(remaining_axes), task.rewards.grid, phase, title[0].upper() + title[1:])

@@ -6,7 +6,7 @@ from matplotlib.ticker import MaxNLocator
 
 from analysis.report.document import Block, Chart, Document, Section, Sheet
 from analysis.report.style import draw_reference_line, line_style, panels, tidy
-from analysis.studies.power import ENOUGH, needed
+from analysis.studies.power import TARGET_POWER, participants_needed
 
 
 def power_report(table: pd.DataFrame, subtitle: str, aim: str | None = None) -> Document:
@@ -54,7 +54,7 @@ def power_figure(table: pd.DataFrame) -> Figure:
             sizes = line["participants"]
             axes.plot(sizes, line["power"], dash, color=colour, marker="o", markersize=3, label=label)
             axes.fill_between(sizes, line["low"], line["high"], color=colour, alpha=0.14, linewidth=0)
-        draw_reference_line(axes, ENOUGH)
+        draw_reference_line(axes, TARGET_POWER)
         axes.set_ylim(0, 1.02)
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         tidy(axes, "Participants", "Power", f"If {model} is true")
@@ -70,14 +70,16 @@ def describe_needed(n_needed: int | None, largest_tried: int) -> str:
 def _lead(table: pd.DataFrame, aim: str | None) -> list[str]:
     """How many participants are needed at each length of session; with an `aim`, for each true model apart."""
     if aim:
-        lines = [f"Participants needed to {aim} {ENOUGH:.0%} of the time, in all:"]
+        lines = [f"Participants needed to {aim} {TARGET_POWER:.0%} of the time, in all:"]
         by_prefix = {f"{model}, ": rows for model, rows in table.groupby("true_model", sort=False)}
     else:
-        lines = [f"Participants needed to name the true model {ENOUGH:.0%} of the time, whichever it is:"]
+        lines = [
+            f"Participants needed to name the true model {TARGET_POWER:.0%} of the time, whichever it is:"
+        ]
         by_prefix = {"": table}
     largest = table["participants"].max()
     for prefix, rows in by_prefix.items():
-        for n_trials, n_needed in needed(rows).items():
+        for n_trials, n_needed in participants_needed(rows).items():
             lines.append(f"{prefix}with {n_trials} trials each: {describe_needed(n_needed, largest)}")
     lines.append(
         "This holds for players like those simulated. Real people are seldom one model, so take it as a floor."

@@ -3,13 +3,13 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from analysis.comparison.finding import join
+from analysis.comparison.finding import join_names
 from analysis.comparison.ranking import Criterion
 from analysis.comparison.statistics import wilson_interval
 from analysis.report.document import Block, Chart, Document, Section, Sheet
 from analysis.report.sections.comparison import SENSITIVITY_CAPTION
 from analysis.report.style import BLUE, GREY, draw_matrix, new_figure, panels, tidy
-from analysis.studies.recovery import CONFUSED, RECOVERED, Recovery
+from analysis.studies.recovery import MIN_CONFUSED_SHARE, MIN_RECOVERY_RHO, Recovery
 
 _CRITERION_NAMES: dict[Criterion, str] = {"evidence": "Held-out evidence", "bic": "BIC"}
 _BEST_SCORES: dict[Criterion, str] = {"evidence": "most evidence", "bic": "lowest BIC"}
@@ -49,26 +49,28 @@ def _model_sentences(recovery: Recovery) -> list[str]:
         else:
             unrelated.append(confusion)
     if unrelated:
-        sentences.append(f"Not told apart in single players: {join(unrelated)}.")
+        sentences.append(f"Not told apart in single players: {join_names(unrelated)}.")
     else:
-        sentences.append(f"No model is taken for an unrelated one in {CONFUSED:.0%} of its players.")
+        sentences.append(
+            f"No model is taken for an unrelated one in {MIN_CONFUSED_SHARE:.0%} of its players."
+        )
     if nested:
-        sentences.append(f"Nested, so that one is a special case of the other: {join(nested)}.")
+        sentences.append(f"Nested, so that one is a special case of the other: {join_names(nested)}.")
     return sentences
 
 
 def _parameter_sentences(parameters: pd.DataFrame) -> list[str]:
     """Which rows of `Recovery.parameters` are poorly recovered, and which may be, given their intervals."""
     poor = _list_by_model(parameters.query("not recovered"))
-    uncertain = _list_by_model(parameters.query(f"recovered and low < {RECOVERED}"))
+    uncertain = _list_by_model(parameters.query(f"recovered and low < {MIN_RECOVERY_RHO}"))
     if poor:
-        sentences = [f"Poorly recovered (rank correlation below {RECOVERED}): {poor}."]
+        sentences = [f"Poorly recovered (rank correlation below {MIN_RECOVERY_RHO}): {poor}."]
     else:
         sentences = [
-            f"Every parameter that varied is recovered with a rank correlation of {RECOVERED} or more."
+            f"Every parameter that varied is recovered with a rank correlation of {MIN_RECOVERY_RHO} or more."
         ]
     if uncertain:
-        sentences.append(f"With so few players, these may lie below {RECOVERED} too: {uncertain}.")
+        sentences.append(f"With so few players, these may lie below {MIN_RECOVERY_RHO} too: {uncertain}.")
     return sentences
 
 
@@ -87,7 +89,7 @@ def _models_section(recovery: Recovery) -> Section:
         "whole cohort would say."
     )
     blocks.append(Sheet("verdicts", recovery.verdicts, caption))
-    caption = f"On the players of {recovery.probed}. {SENSITIVITY_CAPTION}"
+    caption = f"On the players of {recovery.sensitivity_model}. {SENSITIVITY_CAPTION}"
     blocks.append(Sheet("sensitivity", recovery.sensitivity, caption))
     return Section("Models", blocks)
 

@@ -13,15 +13,15 @@ from analysis.behaviour.neig_insight import Insight
 from analysis.data.design import Design
 from analysis.engine.numerics import normal_density
 from analysis.hgf.filtering import response_probability
-from analysis.report.curve_plots import draw_lines, line_of, overlay
+from analysis.report.curve_plots import draw_lines, line_of, overlay_figure
 from analysis.report.document import Block, Chart, Document, Section, Sheet
 from analysis.report.hgf_plot import draw_trajectory
 from analysis.report.sections.inside_neig import insight_figure
 from analysis.report.style import BLACK, BLUE, GREY, line_style, new_figure, panels, tidy
-from analysis.studies.reproduction.bench import Bench, Result
+from analysis.studies.reproduction.common import ReproductionSettings, Result
 
 
-def reproduction_report(results: list[Result], bench: Bench) -> Document:
+def reproduction_report(results: list[Result], bench: ReproductionSettings) -> Document:
     """Build the report of the simulations run on a `bench`: a table of their claims, and then each one's figures."""
     lead = [
         "The sources' simulations, redone and set beside the originals.",
@@ -47,7 +47,7 @@ def _result_section(result: Result) -> Section:
 
 def _figure_17(curves: pd.DataFrame) -> list[Block]:
     """The adaptation and switch curves of players with two options."""
-    figure = overlay(curves, [PEOPLE], chance=0.5)
+    figure = overlay_figure(curves, [PEOPLE], chance=0.5)
     return [Chart("figure_17", figure, "Figure 17, with simulated NEIG players.")]
 
 

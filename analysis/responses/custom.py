@@ -35,7 +35,7 @@ _LATE_TIMES = 2 / (_NODES + 1)  # as multiples of the deadline
 _LATE_WEIGHTS = _WEIGHTS / 2 * _LATE_TIMES**2
 
 
-def response_of(custom: CustomResponse) -> Response:
+def make_response(custom: CustomResponse) -> Response:
     """Return the `Response` that scores, plays and shows the workings of a user's custom response."""
 
     def parameters(choice_rule: Sequence[Parameter] | None, design: Design) -> Sequence[Parameter]:

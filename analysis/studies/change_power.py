@@ -13,7 +13,7 @@ from analysis.data.dataset import Dataset
 from analysis.data.trials import Trials
 from analysis.engine.space import Space, base_name
 from analysis.fitting.cohort import Fitter
-from analysis.models.candidate import Candidate, addressed_to, refuse_unused
+from analysis.models.candidate import Candidate, refuse_unused, settings_for
 from analysis.studies.players import PlayerSource
 from analysis.studies.power import Outcome, check_sizes, resampled_power
 from analysis.studies.simulation import Player
@@ -22,7 +22,19 @@ from neig_common.arrays import Floats, Ints
 from neig_common.errors import NeigError
 from neig_common.seeds import generator
 
-SIZES = (8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)  # the numbers of participants to try by default
+DEFAULT_STUDY_SIZES = (
+    8,
+    12,
+    16,
+    24,
+    32,
+    48,
+    64,
+    96,
+    128,
+    192,
+    256,
+)  # the numbers of participants to try by default
 _MIN_PARTICIPANTS = 4  # two in each group
 # A parameter's bounds stop some players short of the change. Their mean change must be at least this share of it.
 _MIN_REALISED_SHARE = 0.8
@@ -61,7 +73,7 @@ def change_power_table(
     """
     check_sizes(blank, participants, lengths)
     refuse_unused(candidates, [key])
-    candidates = [candidate for candidate in candidates if addressed_to(candidate, [key])]
+    candidates = [candidate for candidate in candidates if settings_for(candidate, [key])]
     source.check(candidates)
     if not change or min(participants) < _MIN_PARTICIPANTS:
         raise NeigError(
@@ -101,7 +113,7 @@ class _Levels(NamedTuple):
 
 
 def _find_levels(candidate: Candidate, key: str) -> _Levels:
-    (name,) = addressed_to(candidate, [key])
+    (name,) = settings_for(candidate, [key])
     free_names = candidate.learner.space.free_names
     positions = [position for position, free_name in enumerate(free_names) if base_name(free_name) == name]
     if not positions:
@@ -118,7 +130,7 @@ def _play_with_change(
     learner = candidate.learner
     space = learner.space
     vectors = np.array([player.vector for player in players])
-    changed_vectors = _changed(vectors, space, space.free[levels.first], space.free[levels.last], change)
+    changed_vectors = _apply_change(vectors, space, space.free[levels.first], space.free[levels.last], change)
     cohort = {}
     for player, vector, trials in zip(players, changed_vectors, cycle(blank.trials.values())):
         rng = generator(seed, "changed", player.name)
@@ -126,7 +138,7 @@ def _play_with_change(
     return cohort
 
 
-def _changed(vectors: Floats, space: Space, first: int, last: int, change: float) -> Floats:
+def _apply_change(vectors: Floats, space: Space, first: int, last: int, change: float) -> Floats:
     """A copy of `vectors`, shape (player, parameter), whose mean in column `last` is `change` above that in `first`.
 
     Any gap that the two columns had is removed first. Raises NeigError if the bounds prevent too much of the change.

@@ -9,7 +9,7 @@ import numpy as np
 from analysis.data.design import Design
 from analysis.engine.parameters import Parameter
 from analysis.engine.space import base_name
-from analysis.fitting.estimates import LANDMARKS, is_excluded, parameter_rows, rows_of
+from analysis.fitting.estimates import REQUIRED_COLUMNS, is_excluded, parameter_rows, rows_of_model
 from analysis.models.candidate import Candidate, describe_scale
 from analysis.models.responding import refuse_dropped_parts
 from neig_common.arguments import argument
@@ -34,9 +34,9 @@ def pilot_parameters(table: Table, candidate: Candidate, given: Collection[str])
     to the design. Raises NeigError if an estimate is missing, out of range, or in the units of another reward scale.
     """
     space = candidate.learner.space
-    table.require(LANDMARKS)
+    table.require(REQUIRED_COLUMNS)
     table = table.rows(~is_excluded(table))
-    fits = rows_of(table, candidate)
+    fits = rows_of_model(table, candidate)
     rows = parameter_rows(fits, candidate)
     if not rows:
         raise NeigError(

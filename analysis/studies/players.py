@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis.data.dataset import Dataset
 from analysis.fitting.population.predictors import covariate_columns
-from analysis.models.candidate import Candidate, addressed_to, free_places, refuse_fixed, refuse_unused
+from analysis.models.candidate import Candidate, free_positions, refuse_fixed, refuse_unused, settings_for
 from analysis.studies.pilot import pilot_parameters
 from analysis.studies.simulation import Player
 from neig_common.arguments import argument
@@ -63,7 +63,7 @@ class PlayerSource:
         for candidate in candidates:
             self.vectors(candidate, 1, seed=0)  # one draw shows any fault in the ranges or the fits
 
-    def with_columns(self, blank: Dataset, seed: int) -> Dataset:
+    def add_effect_columns(self, blank: Dataset, seed: int) -> Dataset:
         """A copy of `blank` with a made-up column for each one that the effects name.
 
         The column `group` puts the participants in "a" and "b" by turns. Any other gives each participant a standard
@@ -97,7 +97,7 @@ class PlayerSource:
         A pilot's people are taken in a random order, which repeats if there are more players than people.
         """
         space = candidate.learner.space
-        ranges = {name: self.ranges[key] for name, key in addressed_to(candidate, self.ranges).items()}
+        ranges = {name: self.ranges[key] for name, key in settings_for(candidate, self.ranges).items()}
         pilot = pilot_parameters(self.fits, candidate, ranges) if self.fits else []
         pilot_order = generator(seed, "pool").permutation(len(pilot))
         draws = []
@@ -141,7 +141,7 @@ class PlayerSource:
         for key, size in self.effects.items():
             parameter, column = _split_effect(key)
             (covariate,) = covariate_columns(blank, column).values()
-            shifts[:, free_places(candidate, parameter)] += size * covariate[:, None]
+            shifts[:, free_positions(candidate, parameter)] += size * covariate[:, None]
         return shifts
 
 

@@ -19,18 +19,18 @@ from analysis.comparison.verdict import Verdict, judge
 from analysis.data.dataset import Dataset
 from analysis.data.trials import Trials
 from analysis.fitting.cohort import MIN_GROUP, MIN_SCORED, Fitter
-from analysis.fitting.estimates import estimates_of
-from analysis.fitting.population.evidence.cohort import (
+from analysis.fitting.estimates import vectors_by_participant
+from analysis.fitting.population.evidence.cross_validation import (
     FINE,
     N_FOLDS,
     cohort_evidence,
-    covering,
     improve_folds,
+    merge_populations,
     score_folds,
 )
 from analysis.fitting.population.evidence.draws import Population
-from analysis.fitting.population.evidence.em import Cohort
-from analysis.models.candidate import Candidate, nesting
+from analysis.fitting.population.evidence.em import CohortDraws
+from analysis.models.candidate import Candidate, nesting_matrix
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import Player
 from neig_common.arguments import argument
@@ -38,7 +38,7 @@ from neig_common.arrays import Bools, Floats, Ints
 from neig_common.errors import NeigError
 from neig_common.seeds import generator
 
-ENOUGH = 0.8  # the power that is conventionally taken as sufficient
+TARGET_POWER = 0.8  # the power that is conventionally taken as sufficient
 MAX_PARTICIPANTS = 2_000
 
 # The interval of the power comes from a bootstrap of the pool.
@@ -46,7 +46,7 @@ _N_REDRAWN_POOLS = 60
 _STUDIES_PER_POOL = 50
 _Z_95 = 1.96  # the half-width of a 95% interval, in standard errors
 
-_REWEIGHED_STUDIES = 150  # the number of studies where each estimates its own populations, which is slow
+_N_EXACT_STUDIES = 150  # the number of studies where each estimates its own populations, which is slow
 # A study of up to this size updates its populations twice, and a larger one once. That comes within 0.2 nats a person
 # of computing the study's evidence afresh. More rounds would follow the stored draws' noise.
 _SMALL_STUDY = 20
@@ -76,7 +76,7 @@ class StoredEvidence(NamedTuple):
     log_evidence: Floats
     error: Floats
     population: Population
-    cohort: Cohort
+    cohort: CohortDraws
 
 
 class Pool(NamedTuple):
@@ -84,7 +84,7 @@ class Pool(NamedTuple):
 
     Attributes
     ----------
-    true
+    true_model
         The position of the true model among those compared.
     by_bic
         The log evidence as BIC approximates it, −BIC / 2, with shape (player, model).
@@ -94,7 +94,7 @@ class Pool(NamedTuple):
         A square matrix, true where the row's model contains the column's.
     """
 
-    true: int
+    true_model: int
     by_bic: Floats
     evidence: list[StoredEvidence]
     contains: Bools
@@ -164,7 +164,7 @@ def power_table(
             )
             rng = generator(seed, "power", cell.truth.name, cell.length, n_participants)
             jobs.append((pool, n_participants, rng))
-    powers = fitter.workers.map(naming_power, jobs, "Drawing studies")
+    powers = fitter.workers.map(model_selection_power, jobs, "Drawing studies")
     return pd.DataFrame(row | power for row, power in zip(rows, powers, strict=True))
 
 
@@ -185,7 +185,7 @@ def full_length(blank: Dataset) -> int:
     return max(map(len, blank.trials.values()))
 
 
-def needed(table: pd.DataFrame) -> dict[int, int | None]:
+def participants_needed(table: pd.DataFrame) -> dict[int, int | None]:
     """The number of participants needed for each number of trials, from a table such as `power_table` returns.
 
     It is the smallest size tried at which, and above which, the power is sufficient for every true model. It is None
@@ -195,12 +195,12 @@ def needed(table: pd.DataFrame) -> dict[int, int | None]:
     for n_trials, rows in table.groupby("trials"):
         lowest_power = rows.groupby("participants")["power"].min()
         lowest_from_here_up = lowest_power[::-1].cummin()
-        sufficient_sizes = lowest_from_here_up.index[lowest_from_here_up >= ENOUGH]
+        sufficient_sizes = lowest_from_here_up.index[lowest_from_here_up >= TARGET_POWER]
         n_needed[int(n_trials)] = int(sufficient_sizes.min()) if len(sufficient_sizes) else None
     return n_needed
 
 
-def naming_power(pool: Pool, n: int, rng: np.random.Generator) -> dict[str, float]:
+def model_selection_power(pool: Pool, n: int, rng: np.random.Generator) -> dict[str, float]:
     """The chance that a study of `n` of the pool's players names the true model, as `resampled_power` returns it."""
     if not pool.evidence or n < MIN_GROUP:
         return resampled_power(partial(_outcome_by_scores, pool, pool.by_bic), len(pool.by_bic), n, rng)
@@ -236,7 +236,7 @@ def resampled_power(
         for the limited numbers of both the studies and the pool's players.
     """
     whole_pool = np.arange(pool_size)
-    n_studies = _REWEIGHED_STUDIES if exact else _N_REDRAWN_POOLS * _STUDIES_PER_POOL
+    n_studies = _N_EXACT_STUDIES if exact else _N_REDRAWN_POOLS * _STUDIES_PER_POOL
     outcomes = _draw_outcomes(exact or outcome, whole_pool, n, n_studies, rng)
     power = float((outcomes > 0).mean())
     wrong = float((outcomes < 0).mean())
@@ -270,7 +270,7 @@ def _variance_between_pools(outcome: Outcome, whole_pool: Ints, n: int, rng: np.
 
 def _outcome_by_scores(pool: Pool, scores: Floats, study: Ints) -> int:
     """A study's outcome by fixed `scores`, which are the whole pool's log evidence, with shape (player, model)."""
-    return _outcome_of(judge(scores[study], None, pool.contains), pool.true)
+    return _outcome_of(judge(scores[study], None, pool.contains), pool.true_model)
 
 
 def _outcome_with_new_populations(pool: Pool, study: Ints) -> int:
@@ -287,7 +287,7 @@ def _outcome_with_new_populations(pool: Pool, study: Ints) -> int:
         scores.append(score_folds(stored.cohort, populations, study, folds))
     errors = [stored.error[study] for stored in pool.evidence]
     verdict = judge(np.column_stack(scores), np.column_stack(errors), pool.contains)
-    return _outcome_of(verdict, pool.true)
+    return _outcome_of(verdict, pool.true_model)
 
 
 def _outcome_of(verdict: Verdict, true_model: int) -> int:
@@ -307,13 +307,13 @@ class _Cell(NamedTuple):
 
     def estimates(self, candidate: Candidate) -> Floats:
         """One model's fitted vectors, with shape (player, parameter)."""
-        return np.array(list(estimates_of(self.fits, candidate).values()))
+        return np.array(list(vectors_by_participant(self.fits, candidate).values()))
 
     def pool(self, evidence: list[StoredEvidence]) -> Pool:
         """The pool of these players, given the `evidence` of each model compared."""
         names = [candidate.name for candidate in self.compared]
         bic = np.column_stack([self.fits["bic"][self.fits["model"] == name] for name in names])
-        return Pool(names.index(self.truth.name), -bic / 2, evidence, nesting(self.compared))
+        return Pool(names.index(self.truth.name), -bic / 2, evidence, nesting_matrix(self.compared))
 
 
 def _fit_cells(
@@ -352,8 +352,8 @@ def _stored_evidence(
 ) -> StoredEvidence:
     """Compute one model's evidence for a pool, and keep a few of each player's draws."""
     evidence = cohort_evidence(candidate, cohort, estimates, FINE, (seed,))
-    population = covering(evidence.populations)
+    population = merge_populations(evidence.populations)
     widened = Population(population.means, _SD_WIDENING * population.sds)
     rng = generator(seed, "thinning")
     thinned = [draws.thinned(widened, _N_STORED_DRAWS, rng) for draws in evidence.draws]
-    return StoredEvidence(evidence.log_evidence, evidence.error, population, Cohort.of(thinned))
+    return StoredEvidence(evidence.log_evidence, evidence.error, population, CohortDraws.of(thinned))

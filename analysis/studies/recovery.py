@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from analysis.comparison.precision import weigh_as_needed
+from analysis.comparison.precision import estimate_evidence_as_needed
 from analysis.comparison.ranking import Criterion, counted_scores, judge_fits
 from analysis.comparison.sensitivity import ruling_sensitivity
 from analysis.comparison.statistics import wilson_interval
@@ -20,10 +20,12 @@ from analysis.models.candidate import Candidate
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import Player
 
-RECOVERED = (
+MIN_RECOVERY_RHO = (
     0.7  # the rank correlation of true and estimated values from which a parameter counts as recovered
 )
-CONFUSED = 0.2  # the share of a model's players that another must win, for the two to count as confused
+MIN_CONFUSED_SHARE = (
+    0.2  # the share of a model's players that another must win, for the two to count as confused
+)
 _MAX_RHO = 0.999  # keeps Fisher's z finite
 
 
@@ -79,7 +81,7 @@ class Recovery:
     sensitivity
         Each model's mean BIC above the best, under other values of `prior_weight` and `spread`. Empty if no model has
         either.
-    probed
+    sensitivity_model
         The model on whose players the sensitivity was measured.
     criterion
         What the models are compared by. It is "bic" unless every fit has its evidence.
@@ -88,7 +90,7 @@ class Recovery:
     fits: pd.DataFrame
     estimates: pd.DataFrame
     sensitivity: pd.DataFrame
-    probed: str
+    sensitivity_model: str
     criterion: Criterion
 
     def confusion(self, criterion: Criterion) -> pd.DataFrame:
@@ -106,11 +108,11 @@ class Recovery:
 
     @property
     def confused(self) -> list[Confusion]:
-        """The cells off the diagonal of the confusion matrix that reach `CONFUSED`."""
+        """The cells off the diagonal of the confusion matrix that reach `MIN_CONFUSED_SHARE`."""
         special_cases = self.fits.groupby("model")["contains"].first().str.split()
         confusions = []
         for (true_model, named), share in self.confusion(self.criterion).stack().items():
-            if true_model != named and share >= CONFUSED:
+            if true_model != named and share >= MIN_CONFUSED_SHARE:
                 is_nested = named in special_cases[true_model] or true_model in special_cases[named]
                 confusions.append(Confusion(true_model, named, share, is_nested))
         return confusions
@@ -149,8 +151,8 @@ class Recovery:
         """A table of parameter recovery, with a row for each model and free parameter.
 
         It gives the range of the true values, the median signed and absolute error, the share of estimates on a bound,
-        and Spearman's `rho` with its 95% interval. A parameter is `recovered` if `rho` reaches `RECOVERED`, or if its
-        true value is the same for all players.
+        and Spearman's `rho` with its 95% interval. A parameter is `recovered` if `rho` reaches `MIN_RECOVERY_RHO`, or
+        if its true value is the same for all players.
         """
         rows = []
         by_parameter = self.estimates.dropna().groupby(["model", "parameter"], sort=False)
@@ -171,7 +173,7 @@ class Recovery:
                 rho=rho,
                 low=low,
                 high=high,
-                recovered=bool(rho >= RECOVERED or not varies),
+                recovered=bool(rho >= MIN_RECOVERY_RHO or not varies),
             )
             rows.append(row)
         return pd.DataFrame(rows, columns=list(_ParameterRow._fields)).astype({"recovered": np.bool_})
@@ -232,7 +234,7 @@ def recover(
     if criterion == "evidence":
         tables = []
         for true_model, cohort in cohorts.items():
-            evidence = weigh_as_needed(candidates, cohort, fits_by_truth[true_model], fitter)
+            evidence = estimate_evidence_as_needed(candidates, cohort, fits_by_truth[true_model], fitter)
             tables.append(with_evidence(fits_by_truth[true_model], cohort, evidence))
         fits = pd.concat(tables, ignore_index=True)
 

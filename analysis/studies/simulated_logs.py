@@ -15,7 +15,7 @@ from neig_common.arguments import argument
 from neig_common.errors import NeigError
 from neig_common.output_folder import INCOMPLETE, output_folder
 from neig_common.table_writer import csv_text
-from schedules.columns import between
+from schedules.columns import column_range
 from schedules.files.cohort import Assignment, draw_cohort
 from schedules.files.log_format import SessionInfo, software_versions
 from schedules.spec.task import Task
@@ -42,7 +42,7 @@ def simulated_log(blank: Dataset, players: Sequence[Player], task: Task) -> pd.D
     n_earlier_trials = table.groupby(["participant", "session"], sort=False).cumcount()
     onsets = n_earlier_trials * task.timing.typical_trial
     table = table.assign(group=table.get("group", ""), onset=onsets.astype(np.float64))
-    last_columns = [name for name in between("choice", "onset") if name in table]
+    last_columns = [name for name in column_range("choice", "onset") if name in table]
     earlier_columns = dict.fromkeys([*_FIRST_COLUMNS, *table.columns.drop(last_columns)])
     return table[[*earlier_columns, *last_columns]]
 
@@ -83,9 +83,9 @@ def write_cohort(
     out
         The folder to write to.
     """
-    task = responding.timing(task)
+    task = responding.task_with_deadline(task)
     assignments = list(draw_cohort(task, count, seed))
-    blank = source.with_columns(blank_sessions(task, assignments), seed)
+    blank = source.add_effect_columns(blank_sessions(task, assignments), seed)
     blank, selection = select_for(blank, [model], settings, varied, responding)
     candidate = selection.only()
     source.check([candidate])

@@ -87,7 +87,7 @@ def played_by(blank: Dataset, players: Sequence[Player]) -> Dataset:
     return replace(played, table=table, roles=played.roles | {"source"}, notes=(), unfinished=frozenset())
 
 
-def script_choices(
+def autopilot_choices(
     task: Task, schedule: pd.DataFrame, model: str, settings: ParameterSettings, seed: int
 ) -> tuple[list[str], dict[str, object]]:
     """Let a typical player of `model` play one session's schedule, training included, for the autopilot.

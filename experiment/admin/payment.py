@@ -60,7 +60,7 @@ def earnings_range(task: Task) -> tuple[float, float]:
     return float(products.min()), float(products.max())
 
 
-def paid(task: Task, row: Row) -> float:
+def trial_score(task: Task, row: Row) -> float:
     """Return the score of a played trial: its reward, times any stake, or the value of a miss."""
     if not row.get("choice"):
         return miss_value(task)
@@ -139,7 +139,7 @@ def other_participant_mean(task: Task, block: Sequence[Row], seed: int) -> float
     on_offer = [_earnings_on_offer(task, row) for row in block]
     won = []
     for row, amounts in zip(block, on_offer, strict=True):
-        won.append(paid(task, row) if row.get("choice") else rng.choice(amounts))
+        won.append(trial_score(task, row) if row.get("choice") else rng.choice(amounts))
     score = float(np.mean(won))
     for position in rng.permutation(len(block)):
         gain = (max(on_offer[position]) - won[position]) / len(block)
@@ -149,7 +149,7 @@ def other_participant_mean(task: Task, block: Sequence[Row], seed: int) -> float
 
 
 def _mean_score(task: Task, rows: Sequence[Row]) -> float:
-    return float(np.mean([paid(task, row) for row in rows]))
+    return float(np.mean([trial_score(task, row) for row in rows]))
 
 
 def _final_bonus_ends(task: Task, played: Sequence[Row]) -> tuple[float, float]:

@@ -133,7 +133,7 @@ def undo_voiding(
     return changes
 
 
-def results_holding(participant: str, folder: Path) -> list[Path]:
+def results_listing(participant: str, folder: Path) -> list[Path]:
     """Find the fits and BIDS exports that list a participant, under the data folder's parent and the working folder."""
     paths: set[Path] = set()
     for root in {folder.resolve().parent, Path.cwd()}:

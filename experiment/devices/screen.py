@@ -136,7 +136,7 @@ class RealScreen:
         width, height = self._window.winHandle.get_size()
         targets = targets_in(self._shown, self._drawn_layout, self._n_levels)
         point = ((x - width / 2) / height, y / height - 0.5)
-        return next((name for name, box in targets.items() if box.holds(*point)), None)
+        return next((name for name, box in targets.items() if box.contains(*point)), None)
 
     def picture(self, scene: Scene) -> Image:
         """Return an image of what the participant would see of this scene, without showing it."""

@@ -10,12 +10,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from experiment.admin.payment import paid
+from experiment.admin.payment import trial_score
 from experiment.rows import Row, chose_best, main_trials, rows_of, training_trials, trial_key, trials_passed
 from schedules.criterion import stages_of
 from schedules.generators.order import segments_of
 from schedules.spec.phases import Segment
-from schedules.spec.shared_symbols import new_games
+from schedules.spec.shared_symbols import sets_that_restart
 from schedules.spec.task import Task
 
 _MAIN_TRIALS_PER_TRAINING_TRIAL = 4  # in a brief pilot
@@ -100,7 +100,7 @@ class Course:
         total = self.total_before(row, played)
         if total is not None:
             # A hidden reward must not be read off the total.
-            change = 0 if row.get("shown") == "none" else paid(self.task, row)
+            change = 0 if row.get("shown") == "none" else trial_score(self.task, row)
             cells["total"] = round(total + change, 10)
         if row["phase"] != "training" and (self._stages or self._quotas):
             cells |= self._progress_cells([*main_trials(played), row])
@@ -139,7 +139,7 @@ class Course:
             for segment in self._segments
             if segment.is_new_game
         }
-        for name in new_games(self.task):
+        for name in sets_that_restart(self.task):
             first = next(row for row in self._main if row["set"] == name)
             first_trials.setdefault(first["trial"], [first])
         return first_trials

@@ -10,7 +10,7 @@ from experiment.flow.trial_scenes import is_all_or_nothing
 from schedules.columns import OFFER_SEPARATOR
 from schedules.spec.phases import Phase
 from schedules.spec.presentation import MISS, SHAPES
-from schedules.spec.shared_symbols import new_games
+from schedules.spec.shared_symbols import sets_that_restart
 from schedules.spec.task import Task
 
 _MONEY_WORDS = ("euro", "eur", "dollar", "usd", "pound", "gbp", "franc", "chf", "cent", "centime", "pence")
@@ -53,7 +53,7 @@ def task_facts(task: Task) -> dict[str, object]:
         "keys": task.keys,
         "unit": unit,
         "play_money": _looks_like_money(unit, payment.currency),
-        "new_games": bool(new_games(task)),
+        "new_games": bool(sets_that_restart(task)),
         "unit_singular": task.unit_singular or (unit[:-1] if is_plural else unit),
         "decimals": 1 if task.rewards.span >= _MIN_SPAN_FOR_ONE_DECIMAL else 2,
         "response": task.timing.response,

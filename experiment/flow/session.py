@@ -21,7 +21,7 @@ from experiment.flow.trial_scenes import TrialScenes
 from experiment.rows import Row, main_trials, training_trials, trials_passed
 from experiment.storage.stored_session import StoredSession
 from instructions.script import Script
-from schedules.columns import describe
+from schedules.columns import describe_column
 from schedules.files.log_format import TIME_COLUMNS, software_versions, wall_time
 from schedules.generate import TRAINING_BLOCKS
 
@@ -316,7 +316,7 @@ class Session:
         """Return the row's cells that a log can hold, with clock readings counted from the session's start."""
         logged = {}
         for name, value in row.items():
-            column = describe(name)
+            column = describe_column(name)
             if column is None or value is None:
                 continue
             if column.type == "seconds":

@@ -152,7 +152,7 @@ class Trial:
         assert self.timing.trial
         length = self._planned_duration("planned_length", self.timing.trial)
         now = self.presenter.clock.now()
-        slack = length - self.timing.busy(self.delay)
+        slack = length - self.timing.busy_time(self.delay)
         on_grid: float = row["onset_planned"] + length
         lateness = row["onset"] - row["onset_planned"]
         if lateness > slack or now > on_grid:

@@ -9,7 +9,7 @@ from instructions.files import BUILT_IN, Texts, load_texts
 from instructions.script import Script
 from neig_common.errors import NeigError, suggest
 from schedules.spec.section import ANY_LANGUAGE, Text
-from schedules.spec.shared_symbols import lacks_reversals, new_games
+from schedules.spec.shared_symbols import lacks_reversals, sets_that_restart
 from schedules.spec.task import Task
 
 # The pages of instructions, in order. One that comes out empty is left out.
@@ -48,7 +48,7 @@ def texts_in_use(task: Task, session: int) -> list[str]:
     """Return the keys of the texts that this session shows, among those that a translation may lack."""
     is_shown = {
         "pages.new_session.body": starts_afresh(task, session),
-        "pages.new_game.body": bool(new_games(task)) or task.has_games,
+        "pages.new_game.body": bool(sets_that_restart(task)) or task.has_games,
         "pages.games.body": task.has_games,
         "pages.cues.body": bool(task.cues),
         "pages.stakes.body": task.stakes is not None,

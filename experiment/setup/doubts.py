@@ -43,7 +43,7 @@ def doubts_about(info: SessionInfo, schedule: pd.DataFrame, options: RunOptions)
     texts = task_texts(info.task, info.language, Path(info.task_folder))
     doubts += _about_the_translation(info, texts)
     script = Script(texts)
-    return [script.doubt(doubt.name, doubt.facts) for doubt in doubts]
+    return [script.warning(doubt.name, doubt.facts) for doubt in doubts]
 
 
 def _about_the_schedule(info: SessionInfo, schedule: pd.DataFrame) -> Iterator[Doubt]:

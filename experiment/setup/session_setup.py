@@ -18,7 +18,7 @@ from experiment.storage.journal import Journal
 from experiment.storage.stored_session import StoredSession
 from neig_common.errors import NeigError
 from neig_common.table_writer import write_table
-from schedules.counterbalancing import Counterbalance, condition_of, least_used
+from schedules.counterbalancing import Counterbalance, condition_of, least_used_condition
 from schedules.files.cohort import find_schedule
 from schedules.files.log_format import (
     SessionInfo,
@@ -29,7 +29,7 @@ from schedules.files.log_format import (
     wall_time,
 )
 from schedules.files.own_schedule import ignored_columns, read_own_schedule
-from schedules.files.schedule_cells import landmarks
+from schedules.files.schedule_cells import header_landmarks
 from schedules.files.schedule_file import read_schedule, task_of
 from schedules.files.task_file import DEFAULT_TASK, load_task, task_path
 from schedules.generate import generate_schedule, require_design
@@ -78,7 +78,7 @@ def _open_new(options: RunOptions) -> _Opened:
     task = load_task(options.task or DEFAULT_TASK)
     schedule_file = None
     if options.schedule:
-        schedule_file = find_schedule(options.schedule, options.participant, session, landmarks(task))
+        schedule_file = find_schedule(options.schedule, options.participant, session, header_landmarks(task))
     if schedule_file and not options.task and not options.own_schedule:
         task = task_of(schedule_file)
     earlier_sessions = list(safeguards.participant_sessions(options).values())
@@ -183,7 +183,7 @@ def _choose_schedule(
         for info in safeguards.valid_sessions(options.folder).values()
         if (info.task.name, info.source) == (task.name, options.source)
     }
-    condition = earlier.condition if earlier else least_used(task, conditions_in_use.values())
+    condition = earlier.condition if earlier else least_used_condition(task, conditions_in_use.values())
     return condition, generate_schedule(task, seed, session, condition)
 
 

@@ -16,11 +16,11 @@ import pandas as pd
 
 from experiment.rows import Row, trial_key
 from neig_common.errors import NeigError
-from neig_common.files import sync, write_atomically
+from neig_common.files import sync_to_disk, write_atomically
 from neig_common.table_reader import read_table
 from neig_common.table_writer import csv_line
 from neig_common.tables import format_cell
-from schedules.columns import describe
+from schedules.columns import describe_column
 
 
 def read_journal(path: Path) -> list[Row]:
@@ -87,7 +87,7 @@ class Journal:
     ----------
     rows
         The latest entry for each trial, in order of play. The list is updated in place.
-    is_copied
+    log_is_current
         Whether the log holds every row, except at most the one in play.
     """
 
@@ -175,7 +175,7 @@ def _is_numeric_column(name: str) -> bool:
     """Return whether the journal holds this column's cells as numbers."""
     if name in ("session", "block", "game"):  # labels to the analysis, but counted here
         return True
-    column = describe(name)
+    column = describe_column(name)
     return column is not None and column.type not in ("text", "label")
 
 
@@ -192,4 +192,4 @@ def append_to_disk(path: Path, text: str) -> None:
     with path.open("ab") as file:
         file.write(text.encode())
         file.flush()
-        sync(file.fileno())
+        sync_to_disk(file.fileno())

@@ -130,4 +130,4 @@ def _with_estimates(
 ) -> tuple[Dataset, list[estimates.Estimate]]:
     """The trials with the columns that the table's models read, and each of its rows as a model with parameters."""
     table = as_table(checked_frame(parameters, "parameters"), "the parameters")
-    return estimates.estimates_for(dataset, table, study.requested_models, study.vary, study.responding)
+    return estimates.match_estimates(dataset, table, study.requested_models, study.vary, study.responding)

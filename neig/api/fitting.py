@@ -55,7 +55,7 @@ def fit(
     """
     study = Study.of(locals())
     results = analyse(study, dataset_of(trials, study), pools_levels=False)
-    warn(results.dataset.lacking_levels())
+    warn(results.dataset.missing_level_notes())
     if out is not None:
         write_results(results, Path(out), report=False, inputs=study.input_files)
     warn(unfitted_notes(results))
@@ -94,8 +94,8 @@ def population(
     """
     study = replace(Study.of(locals()), hierarchical=True)
     results = analyse(study, dataset_of(trials, study), compares=False)
-    warn(results.dataset.lacking_levels())
-    hierarchy = results.pooled(results.selection.candidates)
+    warn(results.dataset.missing_level_notes())
+    hierarchy = results.fit_hierarchically(results.selection.candidates)
     warn(
         f"The chains of {model} did not converge, so it has no intervals." for model in hierarchy.unconverged
     )
@@ -143,7 +143,7 @@ def report(
     """
     study = Study.of(locals())
     results = analyse(study, dataset_of(trials, study))
-    warn(results.dataset.lacking_levels())
+    warn(results.dataset.missing_level_notes())
     return write_results(results, Path(out), inputs=study.input_files)
 
 

@@ -7,9 +7,9 @@ from typing import Literal
 
 import pandas as pd
 
+from analysis.data.readers.frames import to_frame
 from analysis.data.readers.hints import Hints, Rewards
 from analysis.data.readers.load import dataset_from_frame, load_dataset
-from analysis.data.readers.loaded import to_frame
 from analysis.data.readers.summary import summarise
 from neig.api.public import public, warn
 from neig.study import Names, PathLike, as_names

@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from analysis.comparison.ranking import Comparison
-from analysis.report.curve_plots import overlay
+from analysis.report.curve_plots import overlay_figure
 from analysis.report.power_report import power_figure
 from analysis.report.recovery_report import confusion_figure, estimates_figure
 from analysis.report.sections.comparison import ranking_figure
@@ -30,7 +30,7 @@ def plot(result: pd.DataFrame | Comparison) -> Figure:
         return ranking_figure(result)
     if isinstance(result, pd.DataFrame) and not result.empty:
         if "curve" in result:
-            return overlay(result, list(result["source"].unique()))
+            return overlay_figure(result, list(result["source"].unique()))
         if "power" in result:
             return power_figure(result)
         if "estimated" in result:

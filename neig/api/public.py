@@ -11,7 +11,7 @@ import pandas as pd
 
 import neig
 from analysis.data.dataset import Dataset
-from analysis.data.readers.loaded import from_frame
+from analysis.data.readers.frames import from_frame
 from neig.study import Study
 from neig_common.arguments import Caller, called_from
 from neig_common.errors import NeigError

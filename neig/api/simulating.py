@@ -7,13 +7,13 @@ from typing import NamedTuple
 import pandas as pd
 
 from analysis.comparison.ranking import Criterion
+from analysis.data.readers.frames import to_frame
 from analysis.data.readers.hints import Hints
 from analysis.data.readers.load import dataset_from_frame
-from analysis.data.readers.loaded import to_frame
 from analysis.models.selection import ParameterSettings, Varied
 from analysis.report.recovery_report import recovery_finding
-from analysis.studies.own_trials import replayable
 from analysis.studies.players import Ranges
+from analysis.studies.real_trials import make_playable
 from analysis.studies.simulated_logs import simulated_log, true_parameters
 from analysis.studies.simulation import blank_cohort, played_by
 from neig import limits
@@ -96,10 +96,10 @@ def simulate(
         played_task = None
         blank = dataset_of(task, study)
     else:
-        played_task = study.players_responding.timing(load_task(task))
+        played_task = study.players_responding.task_with_deadline(load_task(task))
         blank = blank_cohort(played_task, participants or _USUAL_COHORT, seed)
-    blank, selection = study.select(source.with_columns(blank, seed), study.players_responding)
-    blank, how_imputed = replayable(blank, seed)
+    blank, selection = study.select(source.add_effect_columns(blank, seed), study.players_responding)
+    blank, how_imputed = make_playable(blank, seed)
     if how_imputed:
         warn([how_imputed])
     source.check(selection.candidates)

@@ -107,7 +107,7 @@ def conclude(results: "Results", out: Path, report: bool, inputs: list[Path], co
     for reason in dict.fromkeys(left_out.values()):
         names = [name for name in left_out if left_out[name] == reason]
         note(f"Not fitted, since {reason}: {', '.join(names)}.")
-    for sentence in results.dataset.lacking_levels():
+    for sentence in results.dataset.missing_level_notes():
         note(sentence)
     page = write_results(results, out, report, inputs, command)
     for sentence in unfitted_notes(results):
@@ -143,9 +143,9 @@ def score(
     from analysis.fitting import estimates
     from neig_common.table_reader import read_table
 
-    table = read_table(params, estimates.LANDMARKS)
+    table = read_table(params, estimates.REQUIRED_COLUMNS)
     dataset = read_data(paths, hints, study, study.responding.completed_by(table))
-    dataset, rows = estimates.estimates_for(
+    dataset, rows = estimates.match_estimates(
         dataset, table, study.requested_models, study.vary, study.responding
     )
     put_table(estimates.score(dataset, rows), out)
@@ -169,12 +169,12 @@ def trialwise(
 ) -> None:
     """Print models' variables on every trial, with onsets, as CSV."""
     study = study_of(locals())
-    from analysis.fitting.estimates import LANDMARKS, estimates_for
+    from analysis.fitting.estimates import REQUIRED_COLUMNS, match_estimates
     from analysis.fitting.trialwise import trialwise_table
     from analysis.models.selection import find_models
     from neig_common.table_reader import read_table
 
-    table = read_table(params, LANDMARKS)
+    table = read_table(params, REQUIRED_COLUMNS)
     dataset = read_data(paths, hints, study, study.responding.completed_by(table))
     names = listed(models) or []
     # A variant is known by the table that holds it. Whatever else is asked for is a file, whose models have names.
@@ -184,7 +184,7 @@ def trialwise(
         names += [candidate.name for candidate in find_models(dataset.design, files).candidates]
     if names:
         table = table.rows(table.words("model").isin(names))
-    put_table(trialwise_table(*estimates_for(dataset, table, files, study.vary, study.responding)), out)
+    put_table(trialwise_table(*match_estimates(dataset, table, files, study.vary, study.responding)), out)
 
 
 @reads_trials

@@ -179,9 +179,9 @@ def _confirm_erasure(participant: str, data: Path) -> None:
 
 def _report_results(participant: str, data: Path) -> None:
     """Name the results nearby that still list this participant."""
-    from experiment.admin.withdrawal import results_holding
+    from experiment.admin.withdrawal import results_listing
 
-    for path in results_holding(participant, data):
+    for path in results_listing(participant, data):
         print(
             f"{path} lists '{participant}'. If it came from these data, delete its folder and make it again."
         )

@@ -11,7 +11,7 @@ from neig_common.errors import NeigError
 from neig_common.files import write_atomically, write_new
 
 if TYPE_CHECKING:
-    from schedules.generators.game import Check
+    from schedules.generators.common import Check
 
 _PREVIEW_FILE = "preview.html"
 _TYPICAL_MODEL = "rl_mid"
@@ -70,7 +70,7 @@ def preview(
     """Write a page with a task's screens, timing, duration and pay. A window opens for a moment."""
     import pandas as pd
 
-    from analysis.studies.simulation import script_choices
+    from analysis.studies.simulation import autopilot_choices
     from experiment.preview.page import make_preview
     from neig_common.output_folder import output_folder
     from schedules.files.task_file import load_task
@@ -78,7 +78,7 @@ def preview(
     loaded = load_task(task)
 
     def typical_choices(schedule: pd.DataFrame, seed: int) -> list[str]:
-        return script_choices(loaded, schedule, _TYPICAL_MODEL, {}, seed)[0]
+        return autopilot_choices(loaded, schedule, _TYPICAL_MODEL, {}, seed)[0]
 
     with output_folder(out, "preview", [_PREVIEW_FILE], []) as folder:
         made = make_preview(task, language, seed, typical_choices, _TYPICAL_MODEL)
@@ -112,7 +112,7 @@ def schedule(
     """Draw schedules, each with a picture, and print a check of every control."""
     from schedules.controls import check_schedule
     from schedules.files.cohort import MANIFEST, draw_cohort, write_cohort
-    from schedules.files.schedule_file import stamped, write_new_tables
+    from schedules.files.schedule_file import with_settings_hash, write_new_tables
     from schedules.files.task_file import BUILT_IN, load_task
     from schedules.generate import generate_schedule
     from schedules.picture import schedule_picture
@@ -133,7 +133,7 @@ def schedule(
     if cohort:
         write_cohort(cohort, loaded, out)
     else:
-        write_new_tables({out: stamped(drawn[out], loaded)})
+        write_new_tables({out: with_settings_hash(drawn[out], loaded)})
 
     for number, (path, table) in enumerate(drawn.items()):
         if not path.with_suffix(".png").exists():
@@ -156,4 +156,4 @@ def print_checks(path: Path | str, checks: "list[Check]", in_full: bool = True) 
     print(f"{path}: {sum(check.passed for check in checks)} of {len(checks)} controls met")
     for check in checks:
         if in_full or not check.passed:
-            print(f"  {'ok     ' if check.passed else 'NOT MET'}  {check.control}: {check.found}")
+            print(f"  {'ok     ' if check.passed else 'NOT MET'}  {check.control}: {check.measured}")

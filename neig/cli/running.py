@@ -193,7 +193,7 @@ def check(
         note("Rehearsing a short session. Its window will close once, on purpose.")
         findings += rehearse(run_options, folder)
     for finding in findings:
-        print(f"{finding.grade.upper():8} {finding.what}: {finding.found}")
+        print(f"{finding.grade.upper():8} {finding.check}: {finding.details}")
     grades = {finding.grade for finding in findings}
     if "fail" in grades:
         print("Verdict: NOT fit to run participants.")
@@ -203,8 +203,8 @@ def check(
 
 def _script_autopilot(stored: "StoredSession", model: str, settings: dict[str, str]) -> list[str]:
     """The model's choice on every trial of the session. Its parameters go into the session's record."""
-    from analysis.studies.simulation import script_choices
+    from analysis.studies.simulation import autopilot_choices
 
     info = stored.info
-    choices, info.model = script_choices(info.task, stored.schedule, model, settings, info.seed)
+    choices, info.model = autopilot_choices(info.task, stored.schedule, model, settings, info.seed)
     return choices

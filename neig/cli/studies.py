@@ -163,7 +163,7 @@ def reproduce(
     from analysis.report.document import PAGE, document_files
     from analysis.report.reproduction_report import reproduction_report
     from analysis.studies.reproduction import EXPERIMENTS
-    from analysis.studies.reproduction.bench import Bench
+    from analysis.studies.reproduction.common import ReproductionSettings
     from neig_common.output_folder import output_folder
 
     names = listed(only) or list(EXPERIMENTS)
@@ -171,7 +171,7 @@ def reproduce(
         raise NeigError(f"--only: there is no simulation '{unknown[0]}'. {suggest(unknown[0], EXPERIMENTS)}")
     inputs = [people_trials] if people_trials else []
     dataset = read_data(inputs, Hints(rewards="0:1"), study, study.responding) if inputs else None
-    bench = Bench(study.fitter, participants, hgf_fits, dataset)
+    bench = ReproductionSettings(study.fitter, participants, hgf_fits, dataset)
     results = []
     with output_folder(out, "reproduce", [PAGE], inputs) as folder:
         for name in names:

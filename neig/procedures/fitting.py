@@ -17,7 +17,7 @@ def analyse(study: Study, dataset: Dataset, *, compares: bool = True, pools_leve
     pools_levels
         Whether a parameter that follows a column is reason enough to sample the population.
     """
-    dataset, selection = study.select(dataset.asking_for(study.plan.covariates), study.responding)
+    dataset, selection = study.select(dataset.with_requested_columns(study.plan.covariates), study.responding)
     if compares:
         selection = selection.with_fair_start()
     return Results(dataset, selection, study.fitter, replace(study.plan, pools_levels=pools_levels))

@@ -9,15 +9,15 @@ import pandas as pd
 
 from analysis.data.dataset import Dataset
 from analysis.fitting.cohort import MIN_SCORED
-from analysis.models.candidate import addressed_to
+from analysis.models.candidate import settings_for
 from analysis.models.selection import Selection
 from analysis.report.document import PAGE, Document, document_files, publish_with_report
 from analysis.report.power_report import power_report
 from analysis.report.recovery_report import recovery_report
 from analysis.studies import recovery
-from analysis.studies.change_power import SIZES, change_power_table
-from analysis.studies.own_trials import replayable
+from analysis.studies.change_power import DEFAULT_STUDY_SIZES, change_power_table
 from analysis.studies.power import full_length, power_table
+from analysis.studies.real_trials import make_playable
 from analysis.studies.simulation import blank_cohort
 from neig import limits
 from neig.study import Study
@@ -84,7 +84,7 @@ def power(
     if len(change) > 1:
         raise NeigError(f"{argument('change')} takes one parameter at a time, not {len(change)}.")
     blank, selection, setting = _set_up(study, design, pool)
-    sizes = sorted(set(participants or (SIZES if change else _SIZES_TO_NAME_A_MODEL)))
+    sizes = sorted(set(participants or (DEFAULT_STUDY_SIZES if change else _SIZES_TO_NAME_A_MODEL)))
     lengths = sorted(set(trials or _usual_lengths(study, blank)))
     source = study.player_source
     subtitle = f"Pools of {pool} simulated players, with {source} and seed {study.seed}, {setting}"
@@ -113,7 +113,7 @@ def _set_up(study: Study, design: Task | RecordedTrials, n_players: int) -> tupl
         origin = ", ".join(path.name for path in design.paths) or "your study"
         setting = f"the trials of {origin} (up to {full_length(blank):,} a person)"
     blank, selection = study.select(blank, study.players_responding)
-    blank, how_imputed = replayable(blank, study.seed)
+    blank, how_imputed = make_playable(blank, study.seed)
     learner = selection.candidates[0].learner
     if study.players_responding.response:
         setting += f", with the response {learner.response.name}"
@@ -130,7 +130,7 @@ def _usual_lengths(study: Study, blank: Dataset) -> list[int]:
 
 def _where_it_changes(selection: Selection, key: str) -> str:
     for candidate in selection.candidates:
-        if addressed_to(candidate, [key]).keys() & candidate.learner.space.varied:
+        if settings_for(candidate, [key]).keys() & candidate.learner.space.varied:
             return "within people"
     return "between two equal groups"
 

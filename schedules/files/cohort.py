@@ -11,7 +11,7 @@ from neig_common.seeds import derive_seed
 from neig_common.table_reader import read_table
 from schedules.counterbalancing import Counterbalance, nth_condition
 from schedules.files.log_format import person_key
-from schedules.files.schedule_file import stamped, write_new_tables
+from schedules.files.schedule_file import with_settings_hash, write_new_tables
 from schedules.generate import generate_schedule, require_design
 from schedules.spec.task import Task
 
@@ -64,7 +64,7 @@ def write_cohort(cohort: list[Assignment], task: Task, folder: Path) -> None:
     tables = {}
     manifest_rows = []
     for assignment in cohort:
-        tables[folder / assignment.file] = stamped(assignment.schedule, task)
+        tables[folder / assignment.file] = with_settings_hash(assignment.schedule, task)
         manifest_rows.append(
             {
                 "participant": assignment.participant,

@@ -14,17 +14,17 @@ from pydantic import BaseModel, ValidationError
 
 from neig_common.errors import NeigError
 from neig_common.files import read_text, write_atomically
-from schedules.columns import between
+from schedules.columns import column_range
 from schedules.counterbalancing import Counterbalance
-from schedules.files.task_file import explain
+from schedules.files.task_file import explain_validation_error
 from schedules.spec.task import Task
 
 FORMAT_VERSION = 3
 _MAX_INFO_BYTES = 50_000_000
 Source = Literal["person", "pilot", "autopilot", "simulated"]
 
-IDENTITY_COLUMNS = tuple(between("participant", "group"))
-TIME_COLUMNS = tuple(between("onset", "trigger"))  # on the session's clock
+IDENTITY_COLUMNS = tuple(column_range("participant", "group"))
+TIME_COLUMNS = tuple(column_range("onset", "trigger"))  # on the session's clock
 
 
 class QuizTry(BaseModel):
@@ -165,7 +165,7 @@ def read_info(path: Path) -> SessionInfo | None:
             {"may_rescale_bonus": False} | fields | {"format_version": FORMAT_VERSION}
         )
     except (json.JSONDecodeError, KeyError, RecursionError, TypeError, ValidationError) as error:
-        cause = explain(error) if isinstance(error, ValidationError) else f"{error}."
+        cause = explain_validation_error(error) if isinstance(error, ValidationError) else f"{error}."
         raise NeigError(f"{path} is damaged: {cause} Restore it from the backup.") from None
 
 
@@ -183,7 +183,7 @@ def log_columns(info: SessionInfo, schedule: pd.DataFrame) -> list[str]:
         "met": "criterion" in schedule,
         "skipped": "criterion" in schedule or info.trial_limit is not None,
     }
-    measured = [name for name in between("choice", "gap_end") if uses.get(name, True)]
+    measured = [name for name in column_range("choice", "gap_end") if uses.get(name, True)]
     return [*IDENTITY_COLUMNS, *schedule.columns.drop("task"), *measured]
 
 

@@ -13,9 +13,9 @@ from neig_common.table_reader import read_table
 from neig_common.tables import Table
 from schedules.columns import OFFER_SEPARATOR, schedule_columns
 from schedules.controls import titled
-from schedules.files.schedule_cells import landmarks, parse_cells
+from schedules.files.schedule_cells import header_landmarks, parse_cells
 from schedules.generate import TRAINING_BLOCKS, draw_trainings, with_empty_cells
-from schedules.generators.game import Check
+from schedules.generators.common import Check
 from schedules.generators.jitter import draw_jitter
 from schedules.generators.places import check_places, draw_named_places
 from schedules.generators.rewards import check_order
@@ -36,7 +36,7 @@ def read_own_schedule(path: Path, task: Task, seed: int, session: int = 1) -> tu
     Raises a NeigError if the table cannot be played.
     """
     _check_task(task)
-    table = read_table(path, landmarks(task))
+    table = read_table(path, header_landmarks(task))
     _check_columns(table, task)
     columns = _allowed_columns(task)
     rows = parse_cells(table, task, columns)
@@ -73,7 +73,7 @@ def read_own_schedule(path: Path, task: Task, seed: int, session: int = 1) -> tu
 def ignored_columns(path: Path, task: Task) -> list[str]:
     """The names of the columns in a lab's own table that have no effect on what is played."""
     known = {"task", "settings", *_allowed_columns(task)}
-    table = read_table(path, landmarks(task))
+    table = read_table(path, header_landmarks(task))
     return [column for column in table.cells.columns if column and column not in known]
 
 

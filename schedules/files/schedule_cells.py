@@ -31,7 +31,7 @@ def parse_cells(table: Table, task: Task, columns: Iterable[str]) -> pd.DataFram
     return cells
 
 
-def landmarks(task: Task) -> list[str]:
+def header_landmarks(task: Task) -> list[str]:
     """The column names by which the header row of this task's schedules is recognised."""
     return schedule_columns(task.symbols)
 

@@ -11,7 +11,7 @@ from neig_common.table_reader import read_table
 from neig_common.table_writer import csv_text, write_table
 from neig_common.tables import Table
 from schedules.controls import check_schedule
-from schedules.files.schedule_cells import landmarks, parse_cells
+from schedules.files.schedule_cells import header_landmarks, parse_cells
 from schedules.files.task_file import BUILT_IN, DEFAULT_TASK, load_task
 from schedules.generate import TRAINING_BLOCKS, drawn_columns, require_design, with_empty_cells
 from schedules.spec.task import Task
@@ -32,7 +32,7 @@ def write_new_tables(tables: dict[Path, pd.DataFrame]) -> None:
         write_table(table, path)
 
 
-def stamped(schedule: pd.DataFrame, task: Task) -> pd.DataFrame:
+def with_settings_hash(schedule: pd.DataFrame, task: Task) -> pd.DataFrame:
     """A copy of a schedule with a hash of the task's settings in the column `settings`.
 
     The task's name is not enough, since an edited copy of a task may have kept it.
@@ -42,7 +42,7 @@ def stamped(schedule: pd.DataFrame, task: Task) -> pd.DataFrame:
 
 def task_of(path: Path) -> Task:
     """The built-in task for which a schedule file was drawn. Raises a NeigError if it was drawn for another task."""
-    table = read_table(path, {*_LANDMARKS, *landmarks(load_task(DEFAULT_TASK))})
+    table = read_table(path, {*_LANDMARKS, *header_landmarks(load_task(DEFAULT_TASK))})
     name = next(iter(table.words("task")), "") or DEFAULT_TASK
     stored_hash = next(iter(table.words("settings")), "")
     task = load_task(name) if name in BUILT_IN else None
@@ -61,7 +61,7 @@ def read_schedule(path: Path, task: Task, session: int = 1) -> pd.DataFrame:
     Raises a NeigError if a column is missing, a cell is impossible or a control is not met.
     """
     require_design(task)
-    table = read_table(path, landmarks(task))
+    table = read_table(path, header_landmarks(task))
     table.refuse_any(
         ~table.words("task").isin(["", task.name.lower()]), "task", f"is not '{task.name}'; give its --task"
     )
@@ -88,7 +88,8 @@ def read_schedule(path: Path, task: Task, session: int = 1) -> pd.DataFrame:
     for check in check_schedule(schedule, task):
         if not check.passed:
             raise NeigError(
-                f"{path} breaks a control of '{task.name}': {check.control} (found {check.found}). {_OWN_SCHEDULE_HINT}"
+                f"{path} breaks a control of '{task.name}': {check.control} (found {check.measured}). "
+                f"{_OWN_SCHEDULE_HINT}"
             )
     return with_empty_cells(schedule[["task", *columns]])
 

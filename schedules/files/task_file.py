@@ -72,7 +72,7 @@ def parse_task(settings: object, origin: Path) -> Task:
     try:
         return Task.model_validate(settings)
     except ValidationError as error:
-        raise NeigError(f"{origin}: {explain(error)}") from None
+        raise NeigError(f"{origin}: {explain_validation_error(error)}") from None
 
 
 def task_settings(task: Task) -> dict[str, Any]:
@@ -80,7 +80,7 @@ def task_settings(task: Task) -> dict[str, Any]:
     return task.model_dump(mode="json", exclude_defaults=True)
 
 
-def explain(error: ValidationError) -> str:
+def explain_validation_error(error: ValidationError) -> str:
     """A message on the first fault that pydantic found, which names its key as a task file has it.
 
     A misspelt key goes first, since it is also why the right one is missing.

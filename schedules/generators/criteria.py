@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from neig_common.arrays import Floats
-from schedules.generators.game import Check, phase_title
+from schedules.generators.common import Check, phase_title
 from schedules.spec.parts import Until
 from schedules.spec.phases import Phase
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from neig_common.arrays import Floats, Ints
 from neig_common.errors import NeigError
-from schedules.generators.game import Z_LIMIT, Check, Payoffs, phase_title
+from schedules.generators.common import Z_LIMIT, Check, Payoffs, phase_title
 from schedules.spec.phases import Phase
 from schedules.spec.task import Task
 

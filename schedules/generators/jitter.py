@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from neig_common.arrays import Floats
-from schedules.generators.game import Check
+from schedules.generators.common import Check
 from schedules.spec.timing import Timing
 
 _DECIMALS = 4  # of a second

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neig_common.arrays import Bools, Ints
-from schedules.generators.game import Check, phase_title
+from schedules.generators.common import Check, phase_title
 from schedules.spec.phases import Phase
 
 

@@ -8,7 +8,7 @@ from itertools import accumulate, groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from schedules.generators.game import Check
+from schedules.generators.common import Check
 from schedules.spec.task import Task
 
 Arrangement = tuple[int, ...]  # each symbol's position, counted from the left

@@ -9,8 +9,8 @@ from itertools import pairwise
 import numpy as np
 
 from neig_common.arrays import Ints
+from schedules.generators.common import Check, Payoffs
 from schedules.generators.episodes import draw_lengths, draw_ranks, reversal_type
-from schedules.generators.game import Check, Payoffs
 from schedules.generators.rewards import check_rewards, draw_rewards
 from schedules.spec.phases import Phase
 from schedules.spec.task import Task

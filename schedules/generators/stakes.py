@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from neig_common.arrays import Bools, Floats
-from schedules.generators.game import Check
+from schedules.generators.common import Check
 from schedules.spec.distributions import RewardScale
 from schedules.spec.task import Task
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from schedules.columns import OFFER_SEPARATOR
-from schedules.generators.game import Check
+from schedules.generators.common import Check
 from schedules.generators.rewards import stratified_rewards
 from schedules.spec.distributions import MEAN_TIE
 from schedules.spec.phases import Role, Segment

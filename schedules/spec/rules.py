@@ -95,10 +95,10 @@ def _check_answering(task: Settings) -> None:
     if not task.mouse and len(task.keys) < 2:
         raise ValueError("keys: give one for each place, from left to right; or else 'mouse: true'")
     if task.generator != "own" or task.sets:
-        if task.largest_set > max(PLACES):
+        if task.largest_set_size > max(PLACES):
             raise ValueError(f"symbols: at most {max(PLACES)} are shown at a time; put more into sets")
-        if len(task.places) != task.largest_set:
-            raise ValueError(f"keys: give {task.largest_set} different keys, from left to right")
+        if len(task.places) != task.largest_set_size:
+            raise ValueError(f"keys: give {task.largest_set_size} different keys, from left to right")
     for name, keys in {"keys": task.keys, "rating_keys": task.rating_keys}.items():
         labels = [key.lower() for key in keys]
         if len(set(labels)) < len(labels):

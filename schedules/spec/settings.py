@@ -87,14 +87,14 @@ class Settings(Section):
     quiz: Annotated[tuple[Question, ...], Field(max_length=20)] = optional(())
 
     @property
-    def largest_set(self) -> int:
+    def largest_set_size(self) -> int:
         """The number of symbols in the largest set, or in the task if it has no sets."""
         return max((len(symbol_set.symbols) for symbol_set in self.sets.values()), default=len(self.symbols))
 
     @property
     def places(self) -> tuple[str, ...]:
         """The names of the places on the screen at which symbols can stand, from left to right."""
-        return PLACES[len(self.keys) or min(self.largest_set, max(PLACES))]
+        return PLACES[len(self.keys) or min(self.largest_set_size, max(PLACES))]
 
     @property
     def cues(self) -> tuple[str, ...]:

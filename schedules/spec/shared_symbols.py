@@ -38,7 +38,7 @@ def sharing_fault(task: Task) -> str | None:
     return None
 
 
-def new_games(task: Task) -> set[str]:
+def sets_that_restart(task: Task) -> set[str]:
     """The names of the sets that start afresh with the symbols of an earlier set."""
     if sharing_fault(task):
         return set()

@@ -79,7 +79,7 @@ class Timing(Section):
             answering += self.delay + min(TYPICAL_RT, self.rating)
         return answering + self.delay + self.reward + self.gap
 
-    def busy(self, delay: float) -> float:
+    def busy_time(self, delay: float) -> float:
         """The most seconds after its onset for which a trial on a grid can show anything, given its outcome's delay."""
         assert self.symbols
         assert self.response
@@ -89,7 +89,7 @@ class Timing(Section):
 
     def shortest_trial(self, delay: float) -> float:
         """The fewest seconds between onsets on a grid that let a trial with this delay be shown and saved."""
-        return self.busy(delay) + SAVING_TIME
+        return self.busy_time(delay) + SAVING_TIME
 
     def with_response(self, seconds: float) -> Self:
         """A copy with this deadline. The mark of a miss moves with it, and a later deadline lengthens `trial`."""

@@ -6,7 +6,7 @@ import pytest
 
 from analysis.behaviour.curves import PEOPLE, Curves, by_level
 from analysis.behaviour.episodes import layouts_of
-from analysis.behaviour.quality import exclusions, quality_table
+from analysis.behaviour.quality import find_exclusions, quality_table
 from analysis.data.imputation import with_every_reward
 from analysis.data.readers.hints import Hints
 from analysis.data.readers.load import dataset_from_frame
@@ -108,16 +108,16 @@ def test_quality_flags_and_exclusions():
     )
     quality = quality_table(dataset_from_frame(pd.concat([good, poor]), Hints(rewards="0:1:1")))
     assert quality["flags"].tolist() == ["", "many misses, not above chance, side bias, one option only"]
-    assert exclusions(quality, [], []) == {}
-    assert exclusions(quality, ["GOOD"], []) == {"good": "by name"}
-    assert list(exclusions(quality, [], ["miss_rate >= .2"])) == ["poor"]
+    assert find_exclusions(quality, [], []) == {}
+    assert find_exclusions(quality, ["GOOD"], []) == {"good": "by name"}
+    assert list(find_exclusions(quality, [], ["miss_rate >= .2"])) == ["poor"]
     for names, rules, message in [
         (["nobody"], [], "no participant"),
         ([], ["acuracy<1"], "Did you mean"),
         ([], ["accuracy<55"], "every"),
     ]:
         with pytest.raises(NeigError, match=message):
-            exclusions(quality, names, rules)
+            find_exclusions(quality, names, rules)
 
 
 @pytest.mark.parametrize(("task", "is_sound"), [("continuous", True), ("restless", False), ("scales", False)])

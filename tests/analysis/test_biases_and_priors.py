@@ -5,7 +5,7 @@ from scipy import optimize, stats
 from scipy.special import log_expit
 
 import neig
-from analysis.data.readers.loaded import from_frame
+from analysis.data.readers.frames import from_frame
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.workers import Workers
 from analysis.models.responding import Responding

@@ -10,9 +10,9 @@ from analysis.engine.likelihood import Likelihood
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.fit import FitSettings
 from analysis.fitting.population.evidence import cohort as evidence
-from analysis.fitting.population.evidence.levels import weigh
+from analysis.fitting.population.evidence.levels import estimate_evidence
 from analysis.fitting.population.evidence.summary import summarise_run
-from analysis.fitting.population.model import LOG_SD_SPREAD, TYPICAL_SD, UNLIKE
+from analysis.fitting.population.model import LOG_SD_SPREAD, OUTLIER_PROBABILITY, TYPICAL_SD
 from analysis.fitting.posterior import _arviz
 from analysis.fitting.workers import Workers
 from tests.support.cohorts import REFERENCE, candidate, cohort_of, succeed
@@ -25,7 +25,9 @@ def held_out_by_quadrature(log_likelihoods):
     likelihoods = np.exp(log_likelihoods - log_likelihoods.max(axis=1, keepdims=True))
 
     def joint(x):
-        density = (1 - UNLIKE) * stats.norm.pdf(GRID, x[0], np.exp(x[1])) + UNLIKE * stats.norm.pdf(GRID)
+        density = (1 - OUTLIER_PROBABILITY) * stats.norm.pdf(
+            GRID, x[0], np.exp(x[1])
+        ) + OUTLIER_PROBABILITY * stats.norm.pdf(GRID)
         return likelihoods * density * (GRID[1] - GRID[0])
 
     def cost(x, left_out):
@@ -84,7 +86,8 @@ def test_in_four_to_eight_dimensions_the_evidence_agrees_with_brute_force(name):
             for points in (population.means + population.sds * normals, normals)
         )
         assert value == pytest.approx(
-            np.log((1 - UNLIKE) * like + UNLIKE * unlike), abs=min(3.5 * error, 0.25)
+            np.log((1 - OUTLIER_PROBABILITY) * like + OUTLIER_PROBABILITY * unlike),
+            abs=min(3.5 * error, 0.25),
         )
 
 
@@ -93,7 +96,8 @@ def test_the_stated_error_of_the_sum_covers_its_spread_over_seeds(name, level):
     model, cohort = candidate(name), cohort_of("neig", 8, 160)
     fits = Fitter(workers=Workers(1)).fit(cohort, [model]).table
     runs = [
-        weigh({model: level}, cohort, fits, Fitter(FitSettings(seed=s), Workers(1)))[name] for s in range(10)
+        estimate_evidence({model: level}, cohort, fits, Fitter(FitSettings(seed=s), Workers(1)))[name]
+        for s in range(10)
     ]
     stated = np.mean([np.linalg.norm(run.error) for run in runs])
     assert stated / 5 < np.std([run.log_evidence.sum() for run in runs], ddof=1) < 1.5 * stated
@@ -117,7 +121,7 @@ def test_a_population_is_found_where_the_separate_estimates_mislead():
         )
         for value in (0.97, 0.001)
     )
-    assert evidence.covering(wrong.populations).means[-1] > 1
+    assert evidence.merge_populations(wrong.populations).means[-1] > 1
     assert wrong.log_evidence.sum() == pytest.approx(right.log_evidence.sum(), abs=4)
 
 

@@ -7,7 +7,7 @@ from scipy import special, stats
 
 import neig
 from analysis.comparison import habits
-from analysis.comparison.pinning import assess_pinning
+from analysis.comparison.identifiability import assess_identifiability
 from analysis.data.readers.hints import Hints
 from analysis.data.readers.load import load_dataset
 from analysis.engine.likelihood import Likelihood
@@ -121,7 +121,7 @@ def test_posterior_estimates_beat_the_maxima_cover_the_truth_and_can_be_scored(t
 def test_pinning_names_the_parameter_left_open_and_the_pair_that_trades_off():
     information = np.diag([100.0, 0.5, 100, 100])
     information[2, 3] = information[3, 2] = 90
-    assert assess_pinning(list("abcd"), information) == (["b"], [("c", "d")])
+    assert assess_identifiability(list("abcd"), information) == (["b"], [("c", "d")])
 
 
 def test_a_winner_with_nothing_free_has_a_finding(tmp_path):

@@ -11,7 +11,7 @@ from analysis.engine.compile import compile_kernel
 from analysis.engine.likelihood import Likelihood
 from analysis.fitting import cohort
 from analysis.fitting.cohort import Fitter
-from analysis.fitting.estimates import estimates_of
+from analysis.fitting.estimates import vectors_by_participant
 from analysis.fitting.fit import FitSettings, fit_one
 from analysis.fitting.posterior import _arviz
 from analysis.fitting.prediction import holdout_scores
@@ -142,7 +142,7 @@ def test_an_unusable_participant_does_not_stop_the_rest():
 def test_held_out_trials_are_scored_but_never_fitted():
     data, rl = cohort_of("rl", 1, 200), candidate("rl")
     (score,) = holdout_scores(data, [rl], ALONE, share=0.25).to_dict("records")
-    vector = estimates_of(ALONE.fit(cohort_of("rl", 1, 150), [rl]).table, rl)["p01"]
+    vector = vectors_by_participant(ALONE.fit(cohort_of("rl", 1, 150), [rl]).table, rl)["p01"]
     chosen = rl.learner.trace(vector, data["p01"]).probabilities[np.arange(200), data["p01"].choices]
     assert (score["n_fitted"], score["n_held_out"]) == (150, 50)
     assert score["log_likelihood"] == pytest.approx(np.log(chosen[150:]).sum())

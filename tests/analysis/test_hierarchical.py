@@ -4,14 +4,14 @@ import pytest
 from scipy import stats
 
 import neig
-from analysis.data.readers.loaded import from_frame
+from analysis.data.readers.frames import from_frame
 from analysis.data.readers.people_file import with_people
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.population import mcmc
 from analysis.fitting.population.crank_nicolson import surround
 from analysis.fitting.population.hierarchical import fit_hierarchy
 from analysis.fitting.population.mcmc import Chain
-from analysis.fitting.population.model import LOG_SD_SPREAD, TYPICAL_SD, UNLIKE, Structure
+from analysis.fitting.population.model import LOG_SD_SPREAD, OUTLIER_PROBABILITY, TYPICAL_SD, Structure
 from analysis.fitting.population.predictors import Predictors
 from analysis.fitting.posterior import summarise, to_netcdf
 from analysis.fitting.workers import Workers
@@ -76,7 +76,7 @@ def test_the_chain_finds_a_posterior_known_by_quadrature():
             0
         ]
 
-    evidence = 0.001 + 0.999 * ((1 - UNLIKE) * inside(mean, sd) + UNLIKE * inside())
+    evidence = 0.001 + 0.999 * ((1 - OUTLIER_PROBABILITY) * inside(mean, sd) + OUTLIER_PROBABILITY * inside())
     density = evidence.prod(axis=0) * stats.norm.pdf(mean) * SD_PRIOR.pdf(sd)
 
     def likelihood(z):
@@ -99,7 +99,7 @@ def test_slopes_and_a_correlation_agree_with_weighted_draws_from_the_prior():
     squares = b * gaps[..., 0].T ** 2 - 2 * c * gaps.prod(axis=2).T + a * gaps[..., 1].T ** 2
     like = np.exp(-0.5 * squares / (a * b - c**2)) / (2 * np.pi * np.sqrt(a * b - c**2))
     unlike = stats.norm.pdf(observed, scale=np.hypot(1, noise)).prod(axis=1, keepdims=True)
-    density = ((1 - UNLIKE) * like + UNLIKE * unlike).prod(axis=0)
+    density = ((1 - OUTLIER_PROBABILITY) * like + OUTLIER_PROBABILITY * unlike).prod(axis=0)
 
     def likelihood(z):
         return -0.5 * (((z - observed[:, None]) / noise) ** 2).sum(axis=2)

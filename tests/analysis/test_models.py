@@ -81,7 +81,7 @@ def awkward_trials(draw, design):
     shown = rng.choice([SHOWN_CHOSEN, *[SHOWN_ALL, SHOWN_NONE] * design.shows_unchosen], n)
     options = tuple(design.options[:size] for size in sizes)
     levels = {column: rng.integers(len(names), size=n) for column, names in design.levels}
-    return Trials(choices, paid, games, options, offered, shown, payoffs, levels).chosen_as(choices)
+    return Trials(choices, paid, games, options, offered, shown, payoffs, levels).with_choices(choices)
 
 
 def assert_lanes_equal_floats(learner, trials):
@@ -186,7 +186,7 @@ def test_a_reward_between_grid_points_is_spread_from_where_it_is():
         {"beta": 1, "lapse": 0, "repetition": 0, "volatility": 0, "observation_noise": 3}
     )
     task = learner.task_view()
-    high, low = learner.watch(
+    high, low = learner.inspect_states(
         vector, plain_trials([0], 40.5), lambda state: whole_tables(state.tables, task)
     )[0]
     assert (low - 1 / 89) @ task.grid == pytest.approx(40.5)

@@ -1,5 +1,6 @@
 from contextlib import suppress
 from dataclasses import replace
+from itertools import permutations
 from operator import attrgetter
 from pathlib import Path
 
@@ -15,14 +16,16 @@ from analysis.fitting.workers import Workers
 from analysis.report.optimum_report import optimum_report
 from analysis.studies.optimisation import design_search
 from analysis.studies.optimisation.separation import Aim, Assessment
-from analysis.studies.optimisation.strategy import Strategy
+from analysis.studies.optimisation.strategy import EvolutionStrategy
 from analysis.studies.optimisation.task_space import TaskSpace
 from analysis.studies.players import PlayerSource
+from neig import optimise, plot
 from neig_common.errors import NeigError
 from schedules.files.task_file import BUILT_IN, load_task, short_task, task_settings
 from schedules.files.task_writer import derived_task_text
 from schedules.spec.task import Task
 from tests.support.cohorts import candidate, neig, succeed
+from tests.support.fakes import small_task
 
 
 def possible_tasks(space, least=5):
@@ -110,6 +113,13 @@ def test_what_follows_a_searched_setting_can_be_pinned_and_stays_possible():
     forced = load_task("forced")
     text = derived_task_text(forced.model_copy(update={"forced": 0.0}), forced, [], (Path(), Path()))
     assert "# Changed. It was: 0.25\nforced: 0\n" in text
+    usual = small_task(controls={})
+    lenient = small_task(controls={"mean_tolerance": 5})
+    for task, original in permutations([usual, lenient]):
+        assert (
+            Task.model_validate(yaml.safe_load(derived_task_text(task, original, [], (Path(), Path()))))
+            == task
+        )
 
 
 def test_a_labs_images_are_found_from_the_new_file(tmp_path):
@@ -124,7 +134,7 @@ def test_a_labs_images_are_found_from_the_new_file(tmp_path):
 
 def test_separation_is_the_difference_of_two_maxima_from_fit():
     aim, task = Aim.of([candidate("rl"), candidate("nrl")], PlayerSource(), None), short_task("short", 160, 8)
-    blank, models = aim.on(task, 3, seed=5)
+    blank, models = aim.set_up(task, 3, seed=5)
     cohort = {player.name: player.trials for player in aim.source.players(models[1], blank, 5)}
     fits = Fitter(workers=Workers(1)).fit(cohort, models).table.pivot(index="participant", columns="model")
     found = aim.assess(task, 3, 5, thorough=True)
@@ -158,7 +168,7 @@ def test_the_quick_estimate_of_a_separation_is_near_the_full_one():
 def test_the_strategy_finds_a_noisy_minimum_on_a_face_and_beside_impossible_points(seed):
     rng = np.random.default_rng(seed)
     best = np.array([0.0, 1.0, 0.3, 0.7, 0.5, 0.2])
-    strategy = Strategy(len(best), rng)
+    strategy = EvolutionStrategy(len(best), rng)
     for _ in range(20):
         points = strategy.draw(24)
         costs = np.abs(points - best).sum(axis=1) + rng.normal(0, 0.1, len(points))
@@ -171,8 +181,8 @@ def quick(monkeypatch, tmp_path):
     for name, value in {
         "_FINAL_BATCHES": 1,
         "_FRESH_BATCHES": 3,
-        "_POOL": 6,
-        "_NAMING_SIZES": (4,),
+        "_POOL_SIZE": 6,
+        "_MODEL_SELECTION_SIZES": (4,),
     }.items():
         monkeypatch.setattr(design_search, name, value)
     (tmp_path / "short.yaml").write_text(yaml.safe_dump(task_settings(short_task("short", 200, 10))))
@@ -204,6 +214,20 @@ def test_a_better_task_is_written_that_can_be_played_and_is_the_same_at_any_jobs
     assert "exists already" in neig(*quick, *options).err
 
 
+def test_python_returns_the_tables_and_the_new_task(quick, tmp_path):
+    free = {"trials": (500, 600)}
+    result = optimise(
+        tmp_path / "short.yaml", ["rl", "nrl"], pin="forced", free=free, accuracy=20, designs=24, seed=1
+    )
+    assert [path.name for path in tmp_path.iterdir()] == ["short.yaml"]
+    weakest = result.separation.groupby("design")["separation"].min()
+    assert weakest["after"] > weakest["before"]
+    new_task = Task.model_validate(yaml.safe_load(result.task_text))
+    assert result.design["trials"].tolist() == [200, new_task.trials]
+    legend = plot(result.power).axes[-1].get_legend()
+    assert legend.texts[0].get_text() == "before, 200 trials"
+
+
 def test_no_task_is_written_where_the_setting_searched_changes_nothing(quick, tmp_path):
     idle = [
         "--pin",
@@ -228,7 +252,7 @@ def test_a_gain_that_costs_accuracy_is_no_gain_and_nested_models_are_named():
     before = Assessment(np.random.default_rng(0).normal(5, 1, (1, 50)), np.full((2, 50), 70.0))
     after = Assessment(before.separations[:, ::-1] + 3, before.accuracies - [[4], [8]])
     cell = {"true_model": "nrl", "trials": 936, "participants": 5, "power": 0.9, "low": 0.8, "high": 1}
-    power = pd.DataFrame([cell | {"design": design} for design in design_search.DESIGNS])
+    power = pd.DataFrame([cell | {"design": design} for design in design_search.DESIGN_LABELS])
     found = design_search.Optimum(aim, (task, task), (before, after), power, None, 5, ["forced"], 24)
     lead = optimum_report(found, "").lead
     assert "accuracy would move by -6.0 points" in lead[0]

@@ -11,7 +11,7 @@ import neig
 from analysis.behaviour.curves import PEOPLE, Curves, thin_levels
 from analysis.behaviour.lags import lag_weights
 from analysis.behaviour.quality import quality_table
-from analysis.comparison.learning import blind_bics
+from analysis.comparison.blind_players import blind_bics
 from analysis.comparison.statistics import mean_test, paired_t_test, unpaired_t_test, wilson_interval
 from analysis.comparison.verdict import judge
 from analysis.data.readers.hints import Hints
@@ -37,7 +37,7 @@ OFFERS = pd.DataFrame(
 
 
 def test_aic_and_bic():
-    assert fit.criteria(-100.0, 4, 150) == pytest.approx({"aic": 208, "bic": 220.0425})
+    assert fit.information_criteria(-100.0, 4, 150) == pytest.approx({"aic": 208, "bic": 220.0425})
 
 
 def test_selection_takes_half_of_bic():

@@ -13,7 +13,7 @@ from scipy.special import erfcx, logsumexp
 import neig
 from analysis.behaviour.points import time_quantiles
 from analysis.data.design import Bias, Design
-from analysis.data.readers.loaded import from_frame
+from analysis.data.readers.frames import from_frame
 from analysis.data.trials import LATE, MISSED
 from analysis.engine.likelihood import Likelihood
 from analysis.engine.numerics import mills_ratio, normal_cdf

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import neig
-from analysis.data.readers.loaded import from_frame
+from analysis.data.readers.frames import from_frame
 from analysis.data.trials import SHOWN_ALL, SHOWN_NONE
 from tests.support.cohorts import neig as command
 from tests.support.cohorts import succeed

@@ -10,9 +10,9 @@ import pytest
 import neig
 from analysis.behaviour.falsification import falsify
 from analysis.comparison.finding import state_finding
+from analysis.data.readers.frames import from_frame
 from analysis.data.readers.hints import Hints
 from analysis.data.readers.load import dataset_from_frame
-from analysis.data.readers.loaded import from_frame
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.workers import Workers
 from analysis.models.responding import Responding

@@ -117,7 +117,7 @@ def test_a_play_learns_nothing_from_the_trials_that_it_skips(name, model):
     plays = learner.replay(vector, whole, Luck(uniforms), 8)
     assert (plays.choices == SKIPPED).any()
     for choices, luck in zip(plays.choices, uniforms, strict=True):
-        met = whole.chosen_as(choices)
+        met = whole.with_choices(choices)
         assert (
             learner.play(vector, met, Luck(luck[None, met.played])).choices.tolist() == met.choices.tolist()
         )

@@ -4,7 +4,7 @@ import pingouin
 import pytest
 from scipy import special, stats
 
-from analysis.comparison.random_effects import select
+from analysis.comparison.random_effects import estimate_frequencies
 from analysis.comparison.statistics import holm, mean_test, repeated_anova
 from analysis.comparison.verdict import judge
 
@@ -50,7 +50,7 @@ def test_model_selection_agrees_with_weighted_draws_from_the_prior(labels):
         shares / np.maximum(families @ membership.T, 1e-300) / len(names)
     )  # equal families, with free shares within
     weights, under_the_null = ((own @ np.exp(evidence).T).prod(axis=1) for own in (shares, level))
-    found = select(evidence, list(labels))
+    found = estimate_frequencies(evidence, list(labels))
     np.testing.assert_allclose(found.expected, np.average(families, axis=0, weights=weights), atol=0.01)
     np.testing.assert_allclose(
         found.exceedance, np.bincount(families.argmax(axis=1), weights) / weights.sum(), atol=0.015
@@ -62,13 +62,16 @@ def test_model_selection_agrees_with_weighted_draws_from_the_prior(labels):
 
 @pytest.mark.parametrize("n", [25, 1_000])
 def test_identical_evidence_favours_no_family(n):
-    found = select(np.zeros((n, 5)), list("abbbb"))
+    found = estimate_frequencies(np.zeros((n, 5)), list("abbbb"))
     np.testing.assert_allclose([*found.expected, *found.exceedance, *found.protected], 0.5, atol=0.04)
 
 
 def test_a_losing_model_in_each_family_changes_nothing():
     evidence = 30.0 * np.eye(2)[[0] * 16 + [1] * 9]
-    plain, padded = select(evidence, list("ab")), select(np.hstack([evidence, evidence - 100]), list("abab"))
+    plain, padded = (
+        estimate_frequencies(evidence, list("ab")),
+        estimate_frequencies(np.hstack([evidence, evidence - 100]), list("abab")),
+    )
     risk = 1 / (1 + 2**25 * special.beta(17, 10))
     expected = (1 - risk) * stats.beta(17, 10).sf(0.5) + risk / 2
     assert [plain.protected[0], padded.protected[0]] == pytest.approx([expected] * 2, abs=0.005)
@@ -79,7 +82,9 @@ def test_the_omnibus_risk_agrees_with_monte_carlo_where_evidence_is_clear():
     frequencies = stats.dirichlet([1, 1, 1]).rvs(400_000, random_state=0)
     likelihood = special.softmax(evidence, axis=1)
     differing, equal = (frequencies @ likelihood.T).prod(axis=1).mean(), likelihood.mean(axis=1).prod()
-    assert select(evidence, list("abc")).omnibus_risk == pytest.approx(equal / (equal + differing), abs=0.005)
+    assert estimate_frequencies(evidence, list("abc")).omnibus_risk == pytest.approx(
+        equal / (equal + differing), abs=0.005
+    )
 
 
 def test_equal_models_are_seldom_separated():

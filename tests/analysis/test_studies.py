@@ -4,9 +4,9 @@ import pytest
 import yaml
 from scipy import stats
 
-from analysis.studies.change_power import _changed
+from analysis.studies.change_power import _apply_change
 from analysis.studies.pilot import pilot_parameters
-from analysis.studies.power import Pool, naming_power, needed
+from analysis.studies.power import Pool, model_selection_power, participants_needed
 from neig_common.errors import NeigError
 from neig_common.table_reader import read_table
 from schedules.files.task_file import short_task
@@ -83,7 +83,7 @@ def test_players_can_come_from_a_cohorts_own_fits(tmp_path, task):
 
 def test_power_agrees_with_the_t_tests_own():
     gaps = 10 * (0.5 + stats.norm.ppf((np.arange(400) + 0.5) / 400))
-    found = naming_power(
+    found = model_selection_power(
         Pool(0, np.column_stack([gaps, np.zeros(400)]), [], np.full((2, 2), False)),
         20,
         np.random.default_rng(0),
@@ -96,11 +96,11 @@ def test_power_agrees_with_the_t_tests_own():
 def test_the_number_needed_must_do_for_every_model_and_every_larger_study():
     table = pd.DataFrame({"participants": [5, 10, 20, 40] * 4, "trials": [100] * 8 + [50] * 8})
     table["power"] = [0.9, 0.7, 0.8, 0.9, *[1] * 4, *[1] * 4, *[0.5] * 4]
-    assert needed(table) == {50: None, 100: 20}
+    assert participants_needed(table) == {50: None, 100: 20}
 
 
 def test_power_grows_with_participants_and_trials(tmp_path, task, monkeypatch):
-    monkeypatch.setattr("analysis.studies.power._REWEIGHED_STUDIES", 40)
+    monkeypatch.setattr("analysis.studies.power._N_EXACT_STUDIES", 40)
     options = ["--models", "rl,nrl", "--pool", 15, "--participants", "5,30", "--trials", "30,240"]
     succeed("power", "--task", task, *options, "--jobs", 1, "--out", tmp_path)
     table = pd.read_csv(tmp_path / "tables" / "power.csv")
@@ -182,9 +182,9 @@ def test_a_change_within_people_replaces_any_gap_that_the_players_had():
     vectors = np.array(
         [[5, 0.1, 0, 0.2, 50], [5, 0.1, 0.2, 0.6, 50]]
     )  # columns 2 and 3 stand in for two levels
-    np.testing.assert_allclose(_changed(vectors, space, 2, 3, 0.2)[:, 3], [0.1, 0.5])
+    np.testing.assert_allclose(_apply_change(vectors, space, 2, 3, 0.2)[:, 3], [0.1, 0.5])
     with pytest.raises(NeigError, match="too many players"):
-        _changed(vectors, space, 3, 3, 0.9)
+        _apply_change(vectors, space, 3, 3, 0.9)
 
 
 def test_the_excluded_are_no_part_of_a_pilot(tmp_path):

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import neig
-from analysis.data.readers.loaded import from_frame
+from analysis.data.readers.frames import from_frame
 from analysis.data.trials import SHOWN_ALL, SHOWN_NONE
 from neig_common.table_reader import _any_cells, _regular_cells
 from tests.support.cohorts import neig as command

@@ -6,7 +6,7 @@ import pytest
 from scipy.special import expit
 
 import neig
-from analysis.data.readers.loaded import from_frame
+from analysis.data.readers.frames import from_frame
 from analysis.data.trials import Trials
 from analysis.engine.likelihood import Likelihood
 from analysis.models.selection import select_model
@@ -77,7 +77,7 @@ def test_people_can_be_joined_and_cut_short():
     np.testing.assert_allclose(
         Likelihood(learner, parts).many(np.tile(vector, (4, 1)), np.arange(4)), expected
     )
-    assert Likelihood(learner, Trials.as_one(parts))(vector) == pytest.approx(expected.sum())
+    assert Likelihood(learner, Trials.concatenate(parts))(vector) == pytest.approx(expected.sum())
 
 
 def test_transfer_can_have_its_own_beta_come_first_and_offer_more_than_a_set():

@@ -13,7 +13,7 @@ from experiment.devices import markers
 from experiment.devices.monitor import Monitor
 from experiment.flow.look import load_look
 from neig_common.errors import NeigError
-from schedules.columns import describe
+from schedules.columns import describe_column
 from schedules.files.task_file import BUILT_IN
 from stimuli.scenes import Label
 from tests.support.cohorts import neig
@@ -39,7 +39,7 @@ def test_a_log_alone_can_resume_any_design(tmp_path, name):
     hold(tmp_path / "parts", Rig(any_on_offer), task=shortened(name), resume=True)
     whole = hold(tmp_path, Rig(any_on_offer), task=shortened(name), seed=1).files
     pd.testing.assert_frame_equal(*(pd.read_csv(each.log).loc[:, :"rt"] for each in (files, whole)))
-    assert all(map(describe, pd.read_csv(files.log)))
+    assert all(map(describe_column, pd.read_csv(files.log)))
     assert not list(files.folder.glob("*.edited-*"))
 
 

@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
-from experiment.admin.payment import best_choice, earnings, other_participant_mean, paid
+from experiment.admin.payment import best_choice, earnings, other_participant_mean, trial_score
 from experiment.admin.status import folder_status
 from experiment.preview.players import simulate_players
 from experiment.rows import offered, rows_of
@@ -42,12 +42,16 @@ def test_stopping_early_pays_the_finished_blocks_only():
 @pytest.mark.parametrize("seed", range(10))
 def test_the_other_participant_leads_by_one_to_three_points(seed):
     block = [row | {"reward": row["reward_circle"]} for row in played(1)[156:312]]
-    assert 1 <= other_participant_mean(TASK, block, seed) - np.mean([paid(TASK, row) for row in block]) <= 3
+    assert (
+        1
+        <= other_participant_mean(TASK, block, seed) - np.mean([trial_score(TASK, row) for row in block])
+        <= 3
+    )
 
 
 def test_no_one_beats_a_perfect_score():
     block = [row | {"reward": max(row["reward_circle"], row["reward_square"])} for row in played(1)[156:312]]
-    assert other_participant_mean(TASK, block, 0) == np.mean([paid(TASK, row) for row in block])
+    assert other_participant_mean(TASK, block, 0) == np.mean([trial_score(TASK, row) for row in block])
 
 
 def two_rewards(low, high, **changes):
@@ -154,7 +158,7 @@ def test_with_stakes_what_was_earned_is_paid_and_a_miss_never_beats_an_answer():
     rows = [row | {"choice": "circle", "reward": 1, "earned": 33} for row in played(None, task)]
     assert earnings(task, rows, 1, 1).final_bonus == pytest.approx(10 * 33 / 99)
     losing = task.model_copy(update={"rewards": task.rewards.model_copy(update={"min": -1})})
-    assert paid(losing, {}) == -99
+    assert trial_score(losing, {}) == -99
 
 
 def test_a_session_that_began_under_the_old_bonus_keeps_it(tmp_path):

@@ -79,6 +79,6 @@ def test_a_session_on_a_screen_that_needs_notice_is_graded_by_its_onsets(tmp_pat
     stored = hold(tmp_path, rig, task=small_task(timing=timing))
     screen = {"size": [800, 600], "synchronised": True, "refresh_hz": 1 / rig.frame}
     refresh, onsets = grade_screen(screen, summarise(stored.info, stored.journal.rows))
-    assert (refresh.grade, refresh.found) == ("pass", f"800 × 600, {rate}.0 Hz")
+    assert (refresh.grade, refresh.details) == ("pass", f"800 × 600, {rate}.0 Hz")
     assert onsets.grade == grade
-    assert ("Close other programs" in onsets.found) == (grade == "fail")
+    assert ("Close other programs" in onsets.details) == (grade == "fail")

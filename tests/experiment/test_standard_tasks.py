@@ -94,9 +94,9 @@ def test_a_kill_at_any_step_changes_nothing(tmp_path, monkeypatch, name):
     draw = rig.draw
     rig.draw = lambda scene: (copy_folder(), draw(scene))
     with monkeypatch.context() as patch:
-        patch.setattr(journal, "sync", lambda descriptor: copy_folder())
+        patch.setattr(journal, "sync_to_disk", lambda descriptor: copy_folder())
         unbroken = hold(whole, rig, task=task, seed=1)
-    monkeypatch.setattr(journal, "sync", lambda descriptor: None)
+    monkeypatch.setattr(journal, "sync_to_disk", lambda descriptor: None)
 
     def course(stored):
         log = pd.read_csv(stored.files.log).loc[:, :"rt"].drop(columns="shown", errors="ignore")

@@ -164,7 +164,7 @@ def test_every_check_can_be_filled(language):
     facts |= dict.fromkeys(("lowest", "highest", "min", "max", "session", "sessions"), 2)
     texts = load_texts(language)
     names = [key.removeprefix("checks.") for key in texts.entries if key.startswith("checks.")]
-    assert len({Script(texts).doubt(name, facts) for name in names}) == len(names) > 10
+    assert len({Script(texts).warning(name, facts) for name in names}) == len(names) > 10
 
 
 def test_a_translation_from_before_the_newer_texts_still_serves(tmp_path, monkeypatch):

@@ -17,7 +17,7 @@ from analysis.engine.lanes import exp
 from analysis.engine.response import BLOCK
 from analysis.fitting.population.crank_nicolson import surround
 from analysis.fitting.population.guides import Guides, Sites
-from analysis.fitting.population.model import UNLIKE, Structure
+from analysis.fitting.population.model import OUTLIER_PROBABILITY, Structure
 from neig_common.arrays import Bools, Floats
 
 # From points on the probit scale, of shape (person, candidate, parameter), to finite log-likelihoods of shape
@@ -117,7 +117,11 @@ class PeopleProposal:
         """
         member_offsets, member_log_densities = guides.locate(people)
         outlier_offsets, outlier_log_densities = self._outlier_guides.locate(people)
-        log_odds = outlier_log_densities - member_log_densities + math.log(UNLIKE / (1 - UNLIKE))
+        log_odds = (
+            outlier_log_densities
+            - member_log_densities
+            + math.log(OUTLIER_PROBABILITY / (1 - OUTLIER_PROBABILITY))
+        )
         is_outlier = rng.random((len(people), BLOCK)) < self._outlier_shares
         is_outlier[:, 0] = rng.logistic(size=len(people)) < log_odds
 
@@ -126,8 +130,8 @@ class PeopleProposal:
         offsets, log_proposal_densities = surround(current_offsets, steps, rng)
 
         # The prior probability of each role, over the probability of proposing it.
-        outlier_log_ratios = np.log(UNLIKE / self._outlier_shares)
-        member_log_ratios = np.log((1 - UNLIKE) / (1 - self._outlier_shares))
+        outlier_log_ratios = np.log(OUTLIER_PROBABILITY / self._outlier_shares)
+        member_log_ratios = np.log((1 - OUTLIER_PROBABILITY) / (1 - self._outlier_shares))
         log_weights = np.where(is_outlier, outlier_log_ratios, member_log_ratios) - log_proposal_densities
         points = np.empty_like(offsets)
         self._outlier_guides.write_points(offsets, is_outlier, points, log_weights)

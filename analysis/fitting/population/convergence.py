@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.data.trials import Trials
 from analysis.engine.likelihood import Likelihood
-from analysis.fitting.estimates import estimates_of
+from analysis.fitting.estimates import vectors_by_participant
 from analysis.fitting.population.effects import Quantity, find_contrast, quantities
 from analysis.fitting.population.mcmc import Chain
 from analysis.fitting.population.model import Structure
@@ -88,7 +88,7 @@ def sample_population(
     contrast_pairs = [pair for text in contrasts if (pair := find_contrast(text, space.free_names))]
     structure = Structure.of(space.free_names, predictors.matrix, contrast_pairs, is_blind)
 
-    estimates = estimates_of(fits, candidate)
+    estimates = vectors_by_participant(fits, candidate)
     start = space.to_probit(np.array([estimates[name] for name in cohort]), margin=_START_MARGIN)
     chains = [
         Chain(structure, start, generator(seed, "hierarchy", candidate.learner.name, number))

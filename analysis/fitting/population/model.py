@@ -21,7 +21,7 @@ from analysis.engine.space import base_name
 from analysis.fitting.population.triangles import cholesky, invert_lower
 from neig_common.arrays import Floats, Ints
 
-UNLIKE = 0.05  # the prior probability that a person is an outlier
+OUTLIER_PROBABILITY = 0.05  # the prior probability that a person is an outlier
 # An SD's prior has 95% between 0.05 and 1.2. At 1, people would spread evenly over the whole range.
 TYPICAL_SD = 0.25  # the prior's median
 LOG_SD_SPREAD = 0.8  # the SD of its logarithm

@@ -21,7 +21,7 @@ def people_table(candidate: Candidate, cohort: Mapping[str, Trials], quantiles: 
     space = candidate.learner.space
     rows = []
     for (name, trials), vectors in zip(cohort.items(), space.from_probit(quantiles), strict=True):
-        lacking = dict.fromkeys(space.lacking(trials), np.nan)
+        lacking = dict.fromkeys(space.unreached_parameters(trials), np.nan)
         median, low, high = (space.named(vector) | lacking for vector in vectors)
         row: dict[str, object] = {"participant": name, "model": candidate.name}
         if candidate.learner.name != candidate.name:

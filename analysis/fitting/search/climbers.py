@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from analysis.engine.compile import Function, compile_kernel, never_allocates
-from analysis.engine.likelihood import LOWEST
+from analysis.engine.likelihood import MIN_LOG_LIKELIHOOD
 from analysis.fitting.search.landscape import Landscape
 from neig_common.arrays import Floats, Ints
 
@@ -72,7 +72,9 @@ class Climbers(NamedTuple):
         return cls(
             axes,
             points,
-            heights=np.full(n_climbers, 2 * LOWEST),  # below any height, so that the first step is a gain
+            heights=np.full(
+                n_climbers, 2 * MIN_LOG_LIKELIHOOD
+            ),  # below any height, so that the first step is a gain
             targets=points.copy(),
             gradients=np.zeros((n_climbers, n_axes)),
             inverse_hessians=inverse_hessians,

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.engine.likelihood import LOWEST, Likelihood
+from analysis.engine.likelihood import MIN_LOG_LIKELIHOOD, Likelihood
 from analysis.engine.response import BLOCK
 from analysis.fitting.search.ascent import climb
 from analysis.fitting.search.evolution import evolve
@@ -107,7 +107,7 @@ def search(
     for n_rounds in count(1):
         starts = draw_starts(landscape, low, high, effort.n_starts, effort.concentration, rng)
         if has_jumps:
-            best_so_far = peaks.heights.max(initial=LOWEST)
+            best_so_far = peaks.heights.max(initial=MIN_LOG_LIKELIHOOD)
             new_peaks = evolve(landscape, starts, best_so_far, tolerance, length, rng)
         else:
             new_peaks = climb(landscape, starts, tolerance)

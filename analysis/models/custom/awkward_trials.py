@@ -42,7 +42,7 @@ def make_awkward_trials(learner: Learner, rng: np.random.Generator) -> Trials:
     levels = {column: rng.integers(len(names), size=n_trials) for column, names in design.levels}
     trials = Trials(
         choices=choices,
-        rewards=np.empty(0),  # `chosen_as` takes them from the payoffs
+        rewards=np.empty(0),  # `with_choices` takes them from the payoffs
         games=games,
         options=tuple(_option_names(size) for size in game_sizes),
         offered=offered,
@@ -52,7 +52,7 @@ def make_awkward_trials(learner: Learner, rng: np.random.Generator) -> Trials:
         numbers={column: np.ones(n_trials) for column in learner.model.columns},
         by_option={column: np.ones(offered.shape) for column in learner.response.columns(design)},
     )
-    trials = trials.chosen_as(choices)
+    trials = trials.with_choices(choices)
     return replace(trials, times=np.where(trials.scored, _REACTION_TIME, np.nan))
 
 

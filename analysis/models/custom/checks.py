@@ -46,7 +46,7 @@ def check_model(learner: Learner) -> None:
     random_points = rng.uniform(*_INTERIOR, (_N_RANDOM_POINTS, n_free))
     for point in (centre, *random_points):
         vector = space.from_unit(point)
-        values = learner.watch_choices(vector, trials)
+        values = learner.inspect_choices(vector, trials)
         if not np.isfinite(values[trials.offered]).all():
             raise NeigError(
                 f"the values of '{learner.name}' are not all finite numbers at {space.named(vector)}. "
@@ -54,7 +54,7 @@ def check_model(learner: Learner) -> None:
             )
     # At the ends of the ranges the values need not be finite, but no step may raise an error.
     for corner in (0.0, 1.0):
-        learner.watch_choices(space.from_unit(np.full(n_free, corner)), trials)
+        learner.inspect_choices(space.from_unit(np.full(n_free, corner)), trials)
 
     # The last random point again, in both of the compiled loops.
     Likelihood(learner, trials)(vector)

@@ -18,7 +18,7 @@ from analysis.engine.model import CustomResponse, Model, is_plain_name, no_chang
 from analysis.engine.response import Response
 from analysis.models.custom.errors import explain_errors
 from analysis.responses.built_in import RESPONSES
-from analysis.responses.custom import response_of
+from analysis.responses.custom import make_response
 from neig_common.errors import NeigError
 from neig_common.files import read_text
 
@@ -27,7 +27,7 @@ _unpickled: dict[bytes, Any] = {}  # each definition that this process has met, 
 
 
 @dataclass(frozen=True)
-class LabResponse:
+class PickledResponse:
     """A custom response, in a form that can be hashed and sent to a worker.
 
     Attributes
@@ -42,7 +42,7 @@ class LabResponse:
     path: str
 
     @classmethod
-    def of(cls, response: CustomResponse) -> "LabResponse":
+    def of(cls, response: CustomResponse) -> "PickledResponse":
         """Return `response` in this form. Its name must be a plain one that no built-in response has."""
         if response.name in RESPONSES or not is_plain_name(response.name):
             raise NeigError(
@@ -60,11 +60,11 @@ class LabResponse:
     @property
     def response(self) -> Response:
         """The response as the engine takes it, like a built-in one."""
-        return response_of(self.custom)
+        return make_response(self.custom)
 
 
 @dataclass(frozen=True)
-class LabModel:
+class PickledModel:
     """A custom model, in a form that can be hashed and sent to a worker.
 
     Attributes
@@ -79,12 +79,12 @@ class LabModel:
 
     pickled: bytes
     path: str
-    response: LabResponse | None = None
+    response: PickledResponse | None = None
 
     @classmethod
-    def of(cls, model: Model) -> "LabModel":
+    def of(cls, model: Model) -> "PickledModel":
         """Return `model` in this form."""
-        response = LabResponse.of(model.response) if model.response else None
+        response = PickledResponse.of(model.response) if model.response else None
         pickled = _pickle(replace(model, response=None))
         return cls(pickled, _source_path(model.values, default=model.name), response)
 
@@ -95,16 +95,16 @@ class LabModel:
         return model
 
 
-def read_models(path: Path) -> list[LabModel]:
+def read_models(path: Path) -> list[PickledModel]:
     """Run a Python file, and return the models that it defines. There must be at least one."""
     models = {value.name: value for value in _run_file(path, "model") if isinstance(value, Model)}
     if not models:
         raise NeigError(f"{path} defines no model. It needs a line such as MODEL = neig.Model(...).")
     with explain_errors(str(path)):
-        return [replace(LabModel.of(model), path=str(path)) for model in models.values()]
+        return [replace(PickledModel.of(model), path=str(path)) for model in models.values()]
 
 
-def read_response(path: Path) -> LabResponse:
+def read_response(path: Path) -> PickledResponse:
     """Run a Python file, and return the response that it defines. There must be exactly one."""
     defined = _run_file(path, "response")
     responses = {value.name: value for value in defined if isinstance(value, CustomResponse)}
@@ -114,7 +114,7 @@ def read_response(path: Path) -> LabResponse:
         )
     (response,) = responses.values()
     with explain_errors(str(path)):
-        return replace(LabResponse.of(response), path=str(path))
+        return replace(PickledResponse.of(response), path=str(path))
 
 
 def _run_file(path: Path, kind: str) -> list[object]:

@@ -58,7 +58,7 @@ def check_response(learner: Learner, custom: CustomResponse, also_compiled: bool
             if next(trial_numbers) == _CHECKED_TRIAL:
                 _check_density(custom, _StepArguments(state, p, task, values, offer), rng)
 
-        learner.watch_choices(vector, trials, check_one_trial)
+        learner.inspect_choices(vector, trials, check_one_trial)
     if also_compiled:
         Likelihood(learner, trials)(vector)
         learner.trace(vector, trials)

@@ -33,7 +33,7 @@ import numpy as np
 from analysis.data.design import Design
 from analysis.engine.compile import Function
 from analysis.engine.lanes import where
-from analysis.engine.model import Model, as_it_is, no_change, no_reason, no_redundancy
+from analysis.engine.model import Model, no_change, no_reason, no_redundancy, unchanged_values
 from analysis.engine.parameters import Interval, Parameter, Params, volatility
 from analysis.engine.toolkit import TIE, Seen, TaskView, normalise, volatility_step
 from analysis.responses.utility import choice_rule
@@ -101,7 +101,7 @@ class RewardModel:
     full_by_default: bool = True
     why_not: Callable[[Design], str | None] = no_reason
     redundant: Callable[[Sequence[str]], int] = no_redundancy
-    canonical: Callable[[dict[str, float]], dict[str, float]] = as_it_is
+    canonical: Callable[[dict[str, float]], dict[str, float]] = unchanged_values
 
     @property
     def learns(self) -> bool:

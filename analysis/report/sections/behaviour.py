@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from analysis.behaviour.curves import PEOPLE
 from analysis.behaviour.effects import behavioural_effects, curves_by_prime
 from analysis.data.dataset import Dataset
-from analysis.data.imputation import names_the_best
+from analysis.data.imputation import has_best_option
 from analysis.pipeline import Results
-from analysis.report.curve_plots import available_curves, draw_lines, line_of, overlay, thin_caption
+from analysis.report.curve_plots import available_curves, draw_lines, line_of, overlay_figure, thin_caption
 from analysis.report.document import Block, Chart, Section, Sheet
 from analysis.report.style import panels
 
@@ -41,7 +41,7 @@ def behaviour_section(results: Results) -> Section:
 
     primed = curves_by_prime(results.included)
     if len(primed):
-        figure = overlay(primed, list(primed["source"].unique()), chance)
+        figure = overlay_figure(primed, list(primed["source"].unique()), chance)
         blocks.append(Chart("primes", figure, "The main trials, by the prime that came before them."))
 
     effects = behavioural_effects(curves, primed).dropna(axis=1, how="all")
@@ -69,7 +69,7 @@ def _adaptation_chart(curves: pd.DataFrame, chance: float | None) -> Chart:
 def _learning_blocks(curves: pd.DataFrame, dataset: Dataset) -> list[Block]:
     """For a task without reversals: why it has learning curves, and a figure of them by set if there are any."""
     text = "No reversal is marked in these data, so learning curves stand in for adaptation curves."
-    if not names_the_best(dataset):
+    if not has_best_option(dataset):
         text += " The best option is not named, so it is the one on offer that paid most over the whole game."
     blocks: list[Block] = [text]
     by_set = [name for name in curves["curve"].unique() if name.startswith("learning, set ")]

@@ -5,10 +5,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from analysis.comparison.finding import join
+from analysis.comparison.finding import join_names
 from analysis.comparison.ranking import Comparison
 from analysis.fitting.cohort import MIN_GROUP
-from analysis.fitting.population.evidence.cohort import MAX_PARETO_K
+from analysis.fitting.population.evidence.cross_validation import MAX_PARETO_K
 from analysis.pipeline import Results
 from analysis.report.cells import format_number
 from analysis.report.document import Block, Chart, Section, Sheet
@@ -122,7 +122,7 @@ def _ranking_sheet(comparison: Comparison) -> Sheet:
         f"by {_criterion_name(comparison)}."
     )
     if comparison.not_counted:
-        caption += f" It leaves out {join(comparison.not_counted)}."
+        caption += f" It leaves out {join_names(comparison.not_counted)}."
     return Sheet("ranking", ranking, caption, folded=len(ranking) > _MAX_UNFOLDED_MODELS)
 
 

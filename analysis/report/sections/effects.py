@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
-from analysis.comparison.finding import join
+from analysis.comparison.finding import join_names
 from analysis.fitting.cohort import MIN_GROUP
 from analysis.fitting.population.convergence import MAX_R_HAT, MIN_ESS
 from analysis.fitting.population.effects import find_contrast
@@ -38,7 +38,7 @@ def effects_section(results: Results) -> Section:
 
     pooled_charts: list[Chart] = []
     contrast_charts: list[Chart] = []
-    for candidate in results.leading:
+    for candidate in results.leading_models:
         if candidate.name not in hierarchy.unconverged:
             pooled = PooledFit.of(hierarchy, candidate, results.included.groups)
             pooled_charts += _pooled_charts(results, candidate.name, pooled)
@@ -71,7 +71,7 @@ def effect_sentences(results: Results) -> list[str]:
         return []
     sentences = [
         unconverged_sentence([candidate.name])
-        for candidate in results.leading
+        for candidate in results.leading_models
         if candidate.name in results.hierarchy.unconverged
     ]
     effects = _leading_effects(results)
@@ -148,7 +148,7 @@ def _leading_effects(results: Results) -> pd.DataFrame:
     )
     tables = [table for table in (hierarchy.effects, differences) if len(table)]
     effects = pd.concat(tables) if tables else hierarchy.effects
-    leading = [candidate.name for candidate in results.leading]
+    leading = [candidate.name for candidate in results.leading_models]
     return effects[effects["model"].isin(leading)].astype({"converged": bool})
 
 
@@ -166,10 +166,10 @@ def _contrast_without_nuisances(results: Results, candidate: Candidate, contrast
     if not (fixed and pairs and results.evidence):
         return []
     first, second = pairs[0]
-    medians = space.named(space.from_probit(results.weighed(reduced).means))
+    medians = space.named(space.from_probit(results.evidence_of(reduced).means))
     difference = format_number(medians[first] - medians[second], ".2g")
     return [
-        f"Without {join(list(fixed))}, which many published models lack, that difference is about {difference}."
+        f"Without {join_names(list(fixed))}, which many published models lack, that difference is about {difference}."
     ]
 
 

@@ -5,9 +5,9 @@ import pandas as pd
 
 from analysis.behaviour.curves import LAG_CURVES, PEOPLE, in_condition
 from analysis.behaviour.twins import needs_twins
-from analysis.comparison.finding import join
+from analysis.comparison.finding import join_names
 from analysis.comparison.statistics import ALPHA
-from analysis.data.imputation import HOW_IMPUTED, names_the_best
+from analysis.data.imputation import HOW_IMPUTED, has_best_option
 from analysis.data.playable import follows_criterion
 from analysis.fitting.cohort import MIN_GROUP
 from analysis.fitting.population.predictors import MAX_GROUPS
@@ -17,7 +17,7 @@ from analysis.report.curve_plots import (
     available_curves,
     by_model_figure,
     line_of,
-    overlay,
+    overlay_figure,
     split_curves_figure,
     thin_caption,
 )
@@ -68,7 +68,7 @@ def winner_outcome(results: Results) -> str:
             f"No departure of {winner} from the people's curves was detected, "
             "which does not show that it is the true model."
         )
-    names = join([f"“{name}”" for name in failed])
+    names = join_names([f"“{name}”" for name in failed])
     points = falsification.points
     points = points[(points["model"] == winner) & points["curve"].isin(failed)]
     gap = 100 * np.average(points["difference"].abs().fillna(0), weights=points["n"])
@@ -107,7 +107,7 @@ def _prediction_text(results: Results) -> str:
             "These trials followed a criterion, and no whole schedule can stand in for them, since their task, some "
             "of its parts or a column of the models is lacking."
         )
-    elif names_the_best(results.included):
+    elif has_best_option(results.included):
         reason = (
             "These data do not say what the unchosen options would have paid, and the rewards change too much over "
             "time, or between people, to be imputed."
@@ -131,15 +131,17 @@ def _outcome_text(results: Results) -> str:
         return "Every model is rejected by its curves."
     if not rejected:
         return "No model is rejected by its curves. That is not support."
-    named = join(rejected) if len(rejected) <= _MAX_NAMED else f"the other {len(rejected)}"
-    return f"Not rejected by their curves, which is not support: {join(not_rejected)}. Rejected: {named}."
+    named = join_names(rejected) if len(rejected) <= _MAX_NAMED else f"the other {len(rejected)}"
+    return (
+        f"Not rejected by their curves, which is not support: {join_names(not_rejected)}. Rejected: {named}."
+    )
 
 
 def _best_models_chart(results: Results) -> Chart:
     """The people's main curves and lags, with those of the best-ranked models over them."""
     curves = results.curves
     sources = [PEOPLE, *results.comparison.models[:_N_OVERLAID]]
-    figure = overlay(curves, sources, results.curve_maker.chance, [*MAIN_CURVES, *LAG_CURVES])
+    figure = overlay_figure(curves, sources, results.curve_maker.chance, [*MAIN_CURVES, *LAG_CURVES])
     caption = "The people and the best-ranked models"
     if len(results.included.participants) > 1:
         caption += ", ± one standard error"

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from analysis.behaviour.neig_insight import Insight, look_inside
+from analysis.behaviour.neig_insight import Insight, trace_neig_learning
 from analysis.data.design import Design
 from analysis.pipeline import Results
 from analysis.report.document import Chart, Section, Sheet
@@ -25,7 +25,7 @@ def neig_section(results: Results) -> Section:
     cohort = results.included.trials
     estimates = results.estimates(name)
     cases = [(estimates[participant], trials) for participant, trials in cohort.items()]
-    insight = look_inside(results.candidates[name], cases, results.fitter.workers)
+    insight = trace_neig_learning(results.candidates[name], cases, results.fitter.workers)
 
     text = (
         f"As {name} reads them, {insight.exploitation.mean():.0%} of the choices exploit the option believed best. "

@@ -3,22 +3,23 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from analysis.comparison.finding import join
+from analysis.comparison.finding import join_names
 from analysis.comparison.verdict import STRONG
 from analysis.data.option_columns import OPTION, SIDE
 from analysis.data.readers.summary import describe_trials
 from analysis.engine.model import no_learning
 from analysis.fitting.cohort import MIN_GROUP
 from analysis.fitting.population.convergence import MAX_R_HAT, MIN_ESS, N_CHAINS
-from analysis.fitting.population.evidence.cohort import N_FOLDS
-from analysis.fitting.population.model import LOG_SD_SPREAD, TYPICAL_SD, UNLIKE
-from analysis.models.custom.loading import LabModel
+from analysis.fitting.population.evidence.cross_validation import N_FOLDS
+from analysis.fitting.population.model import LOG_SD_SPREAD, OUTLIER_PROBABILITY, TYPICAL_SD
+from analysis.models.custom.loading import PickledModel
 from analysis.pipeline import Results
 from analysis.report.document import Section
 from schedules.files.log_format import software_versions
 
 _POPULATION_TEXT = (
-    f"In the population, each person was with probability {1 - UNLIKE:g} normal on the probit of each parameter's "
+    f"In the population, each person was with probability {1 - OUTLIER_PROBABILITY:g} "
+    "normal on the probit of each parameter's "
     "range, and otherwise uniform over the ranges. Means and slopes had N(0, 1) priors, and SDs a log-normal one "
     f"(median {TYPICAL_SD}, log SD {LOG_SD_SPREAD})."
 )
@@ -66,7 +67,8 @@ def _fitting_sentence(results: Results) -> str:
             f"three slice-sampling chains of {settings.samples:,} samples from random starts, under a prior flat on "
             "the scale searched, followed by gradient ascent (the first tenth of each chain is left out of summaries)"
         )
-    return f"We fitted {join(list(results.candidates))} to each {results.dataset.noun} by {aim}, using {algorithm}."
+    models = join_names(list(results.candidates))
+    return f"We fitted {models} to each {results.dataset.noun} by {aim}, using {algorithm}."
 
 
 def _model_sentences(results: Results) -> list[str]:
@@ -92,7 +94,7 @@ def _parameter_sentences(results: Results) -> list[str]:
         for name, column in space.varied.items():
             varied[f"{name} took a value for each level of {column}"].append(model)
     sentences = [f"These were fixed: {_list_with_models(fixed)}."] if fixed else []
-    sentences += [f"In {join(models)}, {statement}." for statement, models in varied.items()]
+    sentences += [f"In {join_names(models)}, {statement}." for statement, models in varied.items()]
     return sentences
 
 
@@ -100,11 +102,11 @@ def _unchosen_reward_sentences(results: Results) -> list[str]:
     """If the task showed the rewards of unchosen options, a sentence that names any models that ignored them."""
     ignoring = []
     for name, candidate in results.candidates.items():
-        may_ignore = isinstance(candidate.model, LabModel) or candidate.learner.name == "wsls"
+        may_ignore = isinstance(candidate.model, PickledModel) or candidate.learner.name == "wsls"
         if may_ignore and candidate.learner.model.observe is no_learning:
             ignoring.append(name)
     if ignoring and results.dataset.design.shows_unchosen:
-        return [f"Unchosen rewards were ignored by {join(ignoring)}."]
+        return [f"Unchosen rewards were ignored by {join_names(ignoring)}."]
     return []
 
 
@@ -135,7 +137,9 @@ def _prior_sentences(results: Results) -> list[str]:
 
 def _list_with_models(models_by_statement: Mapping[str, list[str]]) -> str:
     """List statements with the models of which each is true, as in "lapse = 0 in rl and nrl; beta = 5 in rl"."""
-    return "; ".join(f"{statement} in {join(models)}" for statement, models in models_by_statement.items())
+    return "; ".join(
+        f"{statement} in {join_names(models)}" for statement, models in models_by_statement.items()
+    )
 
 
 def _scoring_sentence(results: Results) -> str:
@@ -210,10 +214,12 @@ def _hierarchy_sentences(results: Results) -> list[str]:
         sentences.append(_POPULATION_TEXT)
     covariates = ""
     if results.plan.covariates:
-        covariates = f", whose means depended linearly on {join(list(results.plan.covariates))}"
+        covariates = f", whose means depended linearly on {join_names(list(results.plan.covariates))}"
     exceptions = ""
     if results.hierarchy.unconverged:
-        exceptions = f", except for {join(results.hierarchy.unconverged)}, where they stopped short of that"
+        exceptions = (
+            f", except for {join_names(results.hierarchy.unconverged)}, where they stopped short of that"
+        )
     sentences += [
         f"Hierarchical estimates came from such a population{covariates}, with a flat prior on any correlations.",
         f"{N_CHAINS} ensemble Markov chains ran until R-hat was under {MAX_R_HAT} and the "

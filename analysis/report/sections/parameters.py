@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from analysis.engine.parameters import Parameter
 from analysis.engine.space import Space
-from analysis.fitting.cohort import DISAGREEMENT, MIN_GROUP
+from analysis.fitting.cohort import MAX_RUN_GAP, MIN_GROUP
 from analysis.fitting.posterior import MAX_R_HAT
 from analysis.pipeline import Results
 from analysis.report.document import Block, Chart, Section, Sheet
@@ -102,7 +102,7 @@ def _cautions(results: Results) -> list[Block]:
 
     doubtful = results.fits[results.fits["runs_disagree"]][["participant", "model", "run_gap"]]
     caption = (
-        f"In {len(doubtful)} of {len(results.fits)} fits, no second run came within {DISAGREEMENT} nats of the best, "
+        f"In {len(doubtful)} of {len(results.fits)} fits, no second run came within {MAX_RUN_GAP} nats of the best, "
         "so a higher maximum may exist."
     )
     blocks.append(Sheet("doubtful_fits", doubtful, caption, folded=True))

@@ -14,7 +14,7 @@ def population_section(results: Results) -> Section:
         "Each person's pooled estimates are in hierarchical_fits.csv. They are drawn toward everyone, and not toward "
         "their own group or level. That makes differences smaller, so take their sizes from “Effects”."
     ]
-    leading = [candidate.name for candidate in results.leading]
+    leading = [candidate.name for candidate in results.leading_models]
     # The section on effects has already named any leading model that did not converge.
     unconverged = [model for model in hierarchy.unconverged if model not in leading]
     if unconverged:

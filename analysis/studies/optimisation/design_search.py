@@ -12,9 +12,9 @@ from scipy import stats
 from analysis.comparison.statistics import paired_t_test
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.workers import Workers
-from analysis.studies.change_power import SIZES, change_power_table
+from analysis.studies.change_power import DEFAULT_STUDY_SIZES, change_power_table
 from analysis.studies.optimisation.separation import Aim, Assessment
-from analysis.studies.optimisation.strategy import Strategy
+from analysis.studies.optimisation.strategy import EvolutionStrategy
 from analysis.studies.optimisation.task_space import TaskSpace
 from analysis.studies.power import full_length, power_table
 from neig_common.arrays import Floats
@@ -22,7 +22,7 @@ from neig_common.errors import NeigError
 from neig_common.seeds import derive_seed, generator
 from schedules.spec.task import Task
 
-DESIGNS = ("before", "after")  # the labels of the original task and of the one that was found
+DESIGN_LABELS = ("before", "after")  # the labels of the original task and of the one that was found
 
 # The search.
 _GENERATION_SIZE = 24  # designs
@@ -42,9 +42,9 @@ _SAFETY_ERRORS = 3  # standard errors by which a finalist's accuracy must keep i
 _BARRED_COST = 1e6  # nats: more than any separation, for a finalist that does not
 
 # The power of the two tasks.
-_POOL = 40  # players from whom studies are drawn
+_POOL_SIZE = 40  # players from whom studies are drawn
 _POOL_FACTOR_FOR_CHANGE = 4  # since one wild estimate in a small pool spoils most studies' t-tests
-_NAMING_SIZES = (5, 6, 8, 12, 16, 24)  # participants in a study that is to name a model
+_MODEL_SELECTION_SIZES = (5, 6, 8, 12, 16, 24)  # participants in a study that is to name a model
 _LONG_SESSION = 400  # trials, from which an eighth of the session is tried too
 
 
@@ -132,7 +132,7 @@ def optimise(space: TaskSpace, aim: Aim, tolerance: float, n_designs: int, fitte
         aim, tasks, _FRESH_BATCHES, (seed, "fresh"), thorough=True, workers=workers, label="Checking"
     )
     power_after = _power(aim, best, change, fitter)
-    tables = zip(DESIGNS, (power_before, power_after), strict=True)
+    tables = zip(DESIGN_LABELS, (power_before, power_after), strict=True)
     power = pd.concat(table.assign(design=design) for design, table in tables)
     return Optimum(aim, tasks, (before, after), power, change, tolerance, space.searched, n_tried)
 
@@ -148,7 +148,7 @@ def _search(
     space: TaskSpace, aim: Aim, tolerance: float, n_designs: int, workers: Workers, seed: int
 ) -> tuple[list[Task], int]:
     """Run the evolution strategy. Returns the finalists, and the number of possible designs that were tried."""
-    strategy = Strategy(space.size, generator(seed, "designs"))
+    strategy = EvolutionStrategy(space.size, generator(seed, "designs"))
     n_generations = max(1, round(n_designs / _GENERATION_SIZE))
     centres: list[Task] = []
     best: list[Task] = []
@@ -246,13 +246,21 @@ def _assess(
 
 def _power(aim: Aim, task: Task, change: float | None, fitter: Fitter) -> pd.DataFrame:
     """A task's table of power: to detect the `change` in the aim's parameter, or else to name the true model."""
-    pool_size = _POOL * _POOL_FACTOR_FOR_CHANGE if aim.parameter else _POOL
-    blank, candidates = aim.on(task, pool_size, derive_seed(fitter.settings.seed, "power"))
+    pool_size = _POOL_SIZE * _POOL_FACTOR_FOR_CHANGE if aim.parameter else _POOL_SIZE
+    blank, candidates = aim.set_up(task, pool_size, derive_seed(fitter.settings.seed, "power"))
     length = full_length(blank)
     if aim.parameter and change:
         return change_power_table(
-            candidates, blank, pool_size, aim.source, fitter, SIZES, [length], aim.parameter, change
+            candidates,
+            blank,
+            pool_size,
+            aim.source,
+            fitter,
+            DEFAULT_STUDY_SIZES,
+            [length],
+            aim.parameter,
+            change,
         )
     # With the whole of a long session, the smallest study often suffices on both tasks, which would hide any gain.
     lengths = [length // 8, length] if length >= _LONG_SESSION else [length]
-    return power_table(candidates, blank, pool_size, aim.source, fitter, _NAMING_SIZES, lengths)
+    return power_table(candidates, blank, pool_size, aim.source, fitter, _MODEL_SELECTION_SIZES, lengths)

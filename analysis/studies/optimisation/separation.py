@@ -14,14 +14,14 @@ from scipy import stats
 from scipy.special import rel_entr
 
 from analysis.behaviour.episodes import accuracy, best_on_offer
-from analysis.comparison.finding import join
+from analysis.comparison.finding import join_names
 from analysis.data.dataset import Dataset
 from analysis.data.trials import Trials
 from analysis.engine.likelihood import Likelihood
 from analysis.fitting.cohort import MIN_SCORED
 from analysis.fitting.search.restarts import Maximum, search
-from analysis.models.candidate import Candidate, addressed_to, refuse_unused
-from analysis.models.selection import ready_for
+from analysis.models.candidate import Candidate, refuse_unused, settings_for
+from analysis.models.selection import prepare_dataset
 from analysis.studies.players import PlayerSource
 from analysis.studies.simulation import Player, blank_cohort
 from neig_common.arguments import argument
@@ -110,7 +110,7 @@ class Aim:
         names = [candidate.name for candidate in self.candidates]
         if self.parameter:
             return f"to measure {names[0]}'s {self.parameter}"
-        return f"to tell {join(names)} apart"
+        return f"to tell {join_names(names)} apart"
 
     @property
     def pairs(self) -> list[tuple[int, int]]:
@@ -136,10 +136,10 @@ class Aim:
             if outer.contains(inner)
         ]
 
-    def on(self, task: Task, count: int, seed: int) -> tuple[Dataset, list[Candidate]]:
+    def set_up(self, task: Task, count: int, seed: int) -> tuple[Dataset, list[Candidate]]:
         """Draw `count` schedules of a task, and return them as a blank data set, with the models set on its design."""
         without_training = task.model_copy(update={"training": None})  # no player is trained
-        blank = ready_for(blank_cohort(without_training, count, seed), self.candidates)
+        blank = prepare_dataset(blank_cohort(without_training, count, seed), self.candidates)
         return blank, [replace(candidate, design=blank.design) for candidate in self.candidates]
 
     def assess(self, task: Task, count: int, seed: int, thorough: bool) -> Assessment:
@@ -149,7 +149,7 @@ class Aim:
         separations are only estimated, from quick fits.
         """
         n_schedules = count if thorough else 1
-        blank, candidates = self.on(task, n_schedules, seed)
+        blank, candidates = self.set_up(task, n_schedules, seed)
         cohorts = self._simulate_cohorts(candidates, blank, count, seed)
         if min(player.trials.n_scored for player in cohorts[0]) < MIN_SCORED:
             raise NeigError(f"fewer than {MIN_SCORED} trials offer a choice.")
@@ -167,7 +167,7 @@ class Aim:
 
     def accuracies(self, task: Task, count: int, seed: int) -> Floats:
         """The accuracies that `assess` gives when it is not thorough, without the cost of its fits."""
-        blank, candidates = self.on(task, 1, seed)
+        blank, candidates = self.set_up(task, 1, seed)
         return _accuracies(self._simulate_cohorts(candidates, blank, count, seed), blank)
 
     def merit(self, assessment: Assessment) -> float:
@@ -218,9 +218,9 @@ class Aim:
 def _find_parameter(candidates: Sequence[Candidate], key: str) -> tuple[Candidate, str]:
     """The one model that has the free parameter `key`, and the parameter's name without that of the model."""
     refuse_unused(candidates, [key])
-    matches = [candidate for candidate in candidates if addressed_to(candidate, [key])]
+    matches = [candidate for candidate in candidates if settings_for(candidate, [key])]
     candidate = matches[0]
-    (name,) = addressed_to(candidate, [key])
+    (name,) = settings_for(candidate, [key])
     if len(matches) > 1:
         raise NeigError(f"Several models have '{key}'. Say whose, as in {candidate.name}.{name}.")
     if name not in candidate.learner.space.free_names:

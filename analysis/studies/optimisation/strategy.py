@@ -19,7 +19,7 @@ _LEARNING_RATE = 0.6  # of the variances
 _OVERHANG = 0.2  # how far the centre may lie outside the cube, so that most points can lie right on a face
 
 
-class Strategy:
+class EvolutionStrategy:
     """An evolution strategy in a unit cube of `n_coordinates` dimensions, which starts at the middle.
 
     For each generation, call `draw`, find each point's cost, and pass the costs to `update`.

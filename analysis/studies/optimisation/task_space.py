@@ -20,7 +20,7 @@ from analysis.studies.optimisation.shapes import mean_of, n_shape_coordinates, r
 from neig_common.arguments import argument
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError, suggest
-from schedules.files.task_file import explain
+from schedules.files.task_file import explain_validation_error
 from schedules.spec.distributions import Distribution, RewardScale
 from schedules.spec.task import Task
 
@@ -148,7 +148,7 @@ class TaskSpace:
             self._reshape_distributions(settings, coordinates)
             return Task.model_validate(settings)
         except ValidationError as error:
-            raise NeigError(explain(error)) from None
+            raise NeigError(explain_validation_error(error)) from None
         except ValueError as error:
             raise NeigError(f"{error}.") from None
 

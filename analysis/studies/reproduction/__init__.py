@@ -6,7 +6,7 @@ not give.
 
 from analysis.studies.reproduction import poster, three_options, two_options
 
-# By the names that `neig reproduce --only` takes. Each function takes a `Bench` and returns a `Result`.
+# By the names that `neig reproduce --only` takes. Each function takes a `ReproductionSettings` and returns a `Result`.
 EXPERIMENTS = {
     "gaussians": two_options.on_gaussians,
     "continuous": two_options.on_the_continuous_task,

@@ -10,7 +10,7 @@ from analysis.data.trials import MISSED, Trials
 from analysis.hgf.filtering import Filter, respond
 from analysis.hgf.map_fit import fit_map
 from analysis.hgf.world import particle_filter, sample_world
-from analysis.studies.reproduction.bench import Bench, Claim, Result, percent
+from analysis.studies.reproduction.common import Claim, ReproductionSettings, Result, percent
 from neig_common.arguments import argument
 from neig_common.arrays import Floats
 from neig_common.errors import NeigError
@@ -28,7 +28,7 @@ _FITS_PER_JOB = 50
 _N_PEOPLE_DRAWN = 2  # whose trajectories figure 6 shows
 
 
-def against_sampling(bench: Bench) -> Result:
+def against_sampling(bench: ReproductionSettings) -> Result:
     """Figure 2: how often the HGF's means lie within a particle filter's range, on series from the HGF's own model."""
     hgf = replace(_TRUE_FILTER, perceptual_noise=0.0)
     rows = []
@@ -61,7 +61,7 @@ def against_sampling(bench: Bench) -> Result:
     return Result("The filter against sampling", claims, figures)
 
 
-def noise_and_decisions(bench: Bench) -> Result:
+def noise_and_decisions(bench: ReproductionSettings) -> Result:
     """Figures 3 and 4: beliefs and decisions with little and with much noise in perception (α) and decision (ζ)."""
     trajectories = {}
     claims = []
@@ -82,7 +82,7 @@ def noise_and_decisions(bench: Bench) -> Result:
     return Result("Noise in perception and in decision", claims, {"poster 3, 4": (trajectories,)})
 
 
-def recovery(bench: Bench) -> Result:
+def recovery(bench: ReproductionSettings) -> Result:
     """Figure 5: the distribution of MAP estimates of ω, ln ϑ, α and ζ, over many simulations of one observer."""
     jobs = []
     for first in range(0, bench.n_hgf_fits, _FITS_PER_JOB):
@@ -111,7 +111,7 @@ def recovery(bench: Bench) -> Result:
     return Result("Recovery of the filter's parameters", claims, {"poster 5": (fits, truth)})
 
 
-def people(bench: Bench) -> Result:
+def people(bench: ReproductionSettings) -> Result:
     """Figure 6: MAP fits of the HGF to the first game of each of `bench.people`. Without people, nothing is run."""
     title = "The filter fitted to people"
     quantity = "Real people's ω (the poster's data are not public)"

@@ -9,7 +9,7 @@ from analysis.comparison.statistics import mean_test
 from analysis.data.trials import Trials
 from analysis.models.candidate import Candidate
 from analysis.models.selection import select_model, select_models
-from analysis.studies.reproduction.bench import Bench, Claim, Result, percent
+from analysis.studies.reproduction.common import Claim, ReproductionSettings, Result, percent
 from analysis.studies.simulation import blank_cohort, task_design
 from neig_common.arrays import Floats
 from neig_common.seeds import generator
@@ -18,7 +18,7 @@ from schedules.files.task_file import load_task
 _TUNED_MODELS = ("omniscient", "omniscient_full", "omniscient_ev", "neig", "neig_argmax", "nrl", "rl")
 
 
-def best_against_expected_value(bench: Bench) -> Result:
+def best_against_expected_value(bench: ReproductionSettings) -> Result:
     """Figure 24: a worked example in which two rules of choice disagree.
 
     BEST picks the option that is likeliest to have the best distribution, and EV the one of highest expected value.
@@ -41,7 +41,7 @@ def best_against_expected_value(bench: Bench) -> Result:
     return Result("BEST against EV", claims)
 
 
-def by_type_of_reversal(bench: Bench) -> Result:
+def by_type_of_reversal(bench: ReproductionSettings) -> Result:
     """Figures 28 and 31: how fast NEIG players adapt after each type of reversal.
 
     The best option becomes the worst (type 1), becomes the middle one (type 2), or stays (type 3). The thesis's
@@ -70,7 +70,7 @@ def by_type_of_reversal(bench: Bench) -> Result:
     return Result("Three types of reversal", claims, {"28, 31": (curves_by_model,)})
 
 
-def fitted_structures(bench: Bench) -> Result:
+def fitted_structures(bench: ReproductionSettings) -> Result:
     """Figures 29 and 30: how two hidden-state models fit NEIG players, against their `_full` and `_ev` variants."""
     task = load_task("three-option")
     bases = ("frequency", "fitted_gaussian")
@@ -93,7 +93,7 @@ def fitted_structures(bench: Bench) -> Result:
     return Result("Two distributions or three", claims)
 
 
-def tuned_for_reward(bench: Bench) -> Result:
+def tuned_for_reward(bench: ReproductionSettings) -> Result:
     """Figure 33: what each model earns when its parameters are tuned for reward.
 
     The models are tuned on `bench.n_players` schedules, and scored on twice as many others.

@@ -6,10 +6,10 @@ from scipy.signal import find_peaks
 
 from analysis.behaviour.curves import PEOPLE, Curves, by_level
 from analysis.behaviour.effects import behavioural_effects
-from analysis.behaviour.neig_insight import look_inside
-from analysis.fitting.estimates import estimates_of
+from analysis.behaviour.neig_insight import trace_neig_learning
+from analysis.fitting.estimates import vectors_by_participant
 from analysis.models.selection import select_model
-from analysis.studies.reproduction.bench import Bench, Claim, Result, percent
+from analysis.studies.reproduction.common import Claim, ReproductionSettings, Result, percent
 from analysis.studies.simulation import task_design
 from neig_common.arrays import Floats
 from schedules.files.task_file import load_task
@@ -18,7 +18,7 @@ from schedules.spec.task import Task
 _MIN_PROMINENCE = 0.05  # a peak counts as a mode if it stands out by this share of the highest
 
 
-def on_gaussians(bench: Bench) -> Result:
+def on_gaussians(bench: ReproductionSettings) -> Result:
     """Figure 11: which of two normal distributions of reward NEIG players prefer, by their means and SDs."""
     better = _preference_for_first(bench, {"mean": 65, "sd": 12}, {"mean": 45, "sd": 12})
     narrower = _preference_for_first(bench, {"mean": 55, "sd": 5}, {"mean": 55, "sd": 20})
@@ -31,14 +31,14 @@ def on_gaussians(bench: Bench) -> Result:
     return Result("Two Gaussians", claims)
 
 
-def on_the_continuous_task(bench: Bench) -> Result:
+def on_the_continuous_task(bench: ReproductionSettings) -> Result:
     """Figures 17, 20 and 34: how NEIG players adapt to reversals, and the informational values that they learn."""
     task = load_task("continuous")
     players = bench.players(task)
     curves = Curves(bench.as_dataset(players, task)).of_people()
     adaptation = by_level(curves, PEOPLE, "adaptation")  # a column for each trial since the reversal
     trend = behavioural_effects(curves, pd.DataFrame()).iloc[0]
-    insight = look_inside(
+    insight = trace_neig_learning(
         players[0].candidate,
         [(player.vector, player.trials) for player in players],
         bench.fitter.workers,
@@ -68,7 +68,7 @@ def on_the_continuous_task(bench: Bench) -> Result:
     )
 
 
-def fitted_to_an_omniscient_player(bench: Bench) -> Result:
+def fitted_to_an_omniscient_player(bench: ReproductionSettings) -> Result:
     """Figure 35: the reward distributions that NEIG learns, when it is fitted to players who know the true ones."""
     task = load_task("continuous")
     true_reversal_rate = 1 / 26
@@ -77,8 +77,8 @@ def fitted_to_an_omniscient_player(bench: Bench) -> Result:
     )
     candidate = select_model(task_design(task), "neig")
     fits = bench.fitter.fit({player.name: player.trials for player in players}, [candidate]).table
-    estimates = estimates_of(fits, candidate)
-    insight = look_inside(
+    estimates = vectors_by_participant(fits, candidate)
+    insight = trace_neig_learning(
         candidate,
         [(estimates[player.name], player.trials) for player in players],
         bench.fitter.workers,
@@ -95,7 +95,9 @@ def fitted_to_an_omniscient_player(bench: Bench) -> Result:
     return Result("NEIG fitted to an omniscient player", claims, {"35": (insight, candidate.design)})
 
 
-def _preference_for_first(bench: Bench, first: dict[str, float], second: dict[str, float]) -> str:
+def _preference_for_first(
+    bench: ReproductionSettings, first: dict[str, float], second: dict[str, float]
+) -> str:
     """How often NEIG players choose the option that has the first of two normal distributions, as a percentage.
 
     Each is given by its "mean" and "sd", and they replace the distributions of the continuous task.

@@ -14,7 +14,7 @@ from analysis.data.readers.columns.typed import FILE
 from analysis.data.readers.hints import AdvisedError, Hints, Rewards
 from neig_common.arguments import argument
 from neig_common.errors import NeigError
-from schedules.files.task_file import explain, load_task
+from schedules.files.task_file import explain_validation_error, load_task
 from schedules.spec.distributions import RewardScale
 from schedules.spec.task import Task
 
@@ -169,4 +169,4 @@ def _parse_scale(rewards: Rewards) -> RewardScale:
     try:
         return RewardScale.model_validate(dict(zip(("min", "max", "step"), parts, strict=False)))
     except ValidationError as error:
-        raise NeigError(f"{argument(rewards='MIN:MAX:STEP')}: {explain(error)}") from None
+        raise NeigError(f"{argument(rewards='MIN:MAX:STEP')}: {explain_validation_error(error)}") from None

@@ -39,10 +39,12 @@ def check_dataset(dataset: Dataset) -> Dataset:
             "Every game has a single option, so there is no choice to fit. Check the column 'set'."
         )
     if not has_one_option.any():
-        return dataset.with_same_games(table=table).described()
+        return dataset.with_same_games(table=table).with_described_design()
     count = f"{len(np.unique(games.of_trial[has_one_option])):,}, of {has_one_option.sum():,} trials"
     notes = (*dataset.notes, f"Games left out, as they have a single option: {count}.")
-    return replace(dataset, table=table[~has_one_option].reset_index(drop=True), notes=notes).described()
+    return replace(
+        dataset, table=table[~has_one_option].reset_index(drop=True), notes=notes
+    ).with_described_design()
 
 
 def _refuse_homeless_options(dataset: Dataset) -> None:

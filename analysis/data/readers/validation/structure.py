@@ -104,7 +104,7 @@ def _find_splits(dataset: Dataset, names: Sequence[str]) -> list[_Split]:
         return []
     if len(dataset.table) > _MAX_ROWS:
         dataset = replace(dataset, table=dataset.table.iloc[:_MAX_ROWS])
-    model = _PooledModel(Trials.as_one(list(dataset.trials.values())))
+    model = _PooledModel(Trials.concatenate(list(dataset.trials.values())))
     splits = []
     tried = set()
     for name in names:

@@ -11,7 +11,7 @@ import numpy as np
 
 from analysis.engine.response import BLOCK
 from analysis.fitting.population.mixture import Mixture, resample
-from analysis.fitting.population.model import UNLIKE
+from analysis.fitting.population.model import OUTLIER_PROBABILITY
 from neig_common.arrays import Floats
 
 # The size of a batch.
@@ -55,9 +55,9 @@ class Population(NamedTuple):
         """
         standardised = (points - self.means[:, None]) / self.sds[:, None]
         log_normaliser = -len(points) / 2 * np.log(2 * np.pi)
-        log_member_peak = np.log(1 - UNLIKE) + log_normaliser - np.log(self.sds).sum()
+        log_member_peak = np.log(1 - OUTLIER_PROBABILITY) + log_normaliser - np.log(self.sds).sum()
         log_member = log_member_peak - 0.5 * (standardised**2).sum(axis=0)
-        log_outlier = np.log(UNLIKE) + log_normaliser - 0.5 * (points**2).sum(axis=0)
+        log_outlier = np.log(OUTLIER_PROBABILITY) + log_normaliser - 0.5 * (points**2).sum(axis=0)
         return log_member, log_outlier
 
 

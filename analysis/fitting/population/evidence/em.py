@@ -18,7 +18,7 @@ import numpy as np
 from analysis.engine.compile import Function, compile_kernel, never_allocates
 from analysis.engine.lanes import exp
 from analysis.fitting.population.evidence.draws import Draws, Population
-from analysis.fitting.population.model import LOG_SD_SPREAD, TYPICAL_SD, UNLIKE
+from analysis.fitting.population.model import LOG_SD_SPREAD, OUTLIER_PROBABILITY, TYPICAL_SD
 from neig_common.arrays import Floats, Ints
 
 # With momentum, noise carries a population by the square of the steps, over the root of the effective draws.
@@ -34,7 +34,7 @@ _TINY = 1e-300  # keeps a division finite if everyone is an outlier
 _MEAN, _LOG_SD = range(2)  # the rows of gradients and of moves, which have shape (2, parameter)
 
 
-class Cohort(NamedTuple):
+class CohortDraws(NamedTuple):
     """Everyone's importance samples, end to end.
 
     Attributes
@@ -64,7 +64,9 @@ class Cohort(NamedTuple):
         # An outlier is standard normal. So score everyone as a member of that, and exchange the prior probabilities.
         standard_normal = Population(np.zeros(len(points)), np.ones(len(points)))
         members_only = cls(points, log_ratios, bounds, log_outlier=np.full(len(draws), -np.inf))
-        log_outlier = members_only.log_evidence(standard_normal) + math.log(UNLIKE / (1 - UNLIKE))
+        log_outlier = members_only.log_evidence(standard_normal) + math.log(
+            OUTLIER_PROBABILITY / (1 - OUTLIER_PROBABILITY)
+        )
         return cls(points, log_ratios, bounds, log_outlier)
 
     def log_evidence(self, population: Population, people: Ints | None = None) -> Floats:
@@ -89,7 +91,9 @@ class Cohort(NamedTuple):
         return weights, gradients
 
 
-CohortArrays = tuple[Floats, Floats, Ints, Floats]  # a `Cohort` as a plain tuple, which kernels take faster
+CohortArrays = tuple[
+    Floats, Floats, Ints, Floats
+]  # a `CohortDraws` as a plain tuple, which kernels take faster
 
 
 @cache
@@ -201,7 +205,7 @@ def _e_step(
         sum_of_squares += weights[i] ** 2
 
     # The evidence is the sum of the member's and the outlier's parts, added without leaving the log scale.
-    log_member = largest + math.log((1 - UNLIKE) * total / n_draws / normaliser)
+    log_member = largest + math.log((1 - OUTLIER_PROBABILITY) * total / n_draws / normaliser)
     log_gap = abs(log_member - log_outlier[person])
     log_evidence = max(log_member, log_outlier[person]) + math.log1p(math.exp(-log_gap))
     membership = math.exp(log_member - log_evidence)

@@ -14,9 +14,9 @@ import pandas as pd
 from analysis.data.trials import Trials
 from analysis.engine.compile import fingerprint
 from analysis.fitting.cohort import Fitter
-from analysis.fitting.estimates import estimates_of
+from analysis.fitting.estimates import vectors_by_participant
 from analysis.fitting.fit import code_fingerprint
-from analysis.fitting.population.evidence.cohort import FINE, ROUGH, Effort, cohort_evidence
+from analysis.fitting.population.evidence.cross_validation import FINE, ROUGH, Effort, cohort_evidence
 from analysis.fitting.population.evidence.summary import summarise_run
 from analysis.fitting.store import Store
 from analysis.models.candidate import Candidate
@@ -37,7 +37,7 @@ _COHORT_HASH_LENGTH = 8  # short, since it stands in every row of fits.csv
 
 
 @dataclass(frozen=True)
-class Weighed:
+class ModelEvidence:
     """One model's evidence at one level of precision, combined over that level's runs.
 
     Attributes
@@ -105,9 +105,9 @@ def _error_of_mean(log_evidence: Floats, errors: Floats) -> Floats:
     return errors_of_mean
 
 
-def weigh(
+def estimate_evidence(
     levels: Mapping[Candidate, int], cohort: Mapping[str, Trials], fits: pd.DataFrame, fitter: Fitter
-) -> dict[str, Weighed]:
+) -> dict[str, ModelEvidence]:
     """Return each model's held-out evidence by its name, and reuse any run that is already stored.
 
     Parameters
@@ -123,11 +123,11 @@ def weigh(
     """
     store = Store(fitter.folder)
     seed = fitter.settings.seed
-    cohort_hash = cohort_mark(cohort)
+    cohort_hash = cohort_fingerprint(cohort)
     jobs = {}
     run_keys: dict[Candidate, list[str]] = {}
     for candidate, level in levels.items():
-        by_person = estimates_of(fits, candidate)
+        by_person = vectors_by_participant(fits, candidate)
         estimates = np.array([by_person[name] for name in cohort])
         effort, n_runs = LEVELS[level]
         # The level itself is not hashed, so a finer one reuses the runs of a coarser one with the same effort.
@@ -153,17 +153,17 @@ def weigh(
 
     evidence = {}
     for candidate, level in levels.items():
-        evidence[candidate.name] = Weighed.of(level, [runs[key] for key in run_keys[candidate]])
+        evidence[candidate.name] = ModelEvidence.of(level, [runs[key] for key in run_keys[candidate]])
     return evidence
 
 
-def cohort_mark(cohort: Mapping[str, Trials]) -> str:
+def cohort_fingerprint(cohort: Mapping[str, Trials]) -> str:
     """Return a short hash of everyone's trials. Each person's evidence depends on who else is in the cohort."""
     return "c" + fingerprint([trials.fingerprint for trials in cohort.values()])[:_COHORT_HASH_LENGTH]
 
 
 def with_evidence(
-    fits: pd.DataFrame, cohort: Mapping[str, Trials], weighed: Mapping[str, Weighed]
+    fits: pd.DataFrame, cohort: Mapping[str, Trials], weighed: Mapping[str, ModelEvidence]
 ) -> pd.DataFrame:
     """Return the table of fits with the evidence's columns, which are NaN for other participants and models."""
     if not weighed:
@@ -180,7 +180,7 @@ def with_evidence(
             "unlike_the_rest": evidence.unlike,
         }
         tables.append(pd.DataFrame(columns))
-    table = pd.concat(tables).assign(cohort=cohort_mark(cohort))
+    table = pd.concat(tables).assign(cohort=cohort_fingerprint(cohort))
     return fits.merge(table, how="left", on=["participant", "model"])
 
 

@@ -51,6 +51,6 @@ def _pooled_maximum(
 ) -> Floats:
     """Fit one set of parameters to `n_people` chosen at random, and return it on the probit scale."""
     chosen = rng.permutation(len(cohort))[:n_people]
-    pooled = Trials.as_one([cohort[person] for person in chosen])
+    pooled = Trials.concatenate([cohort[person] for person in chosen])
     maximum = search(Likelihood(learner, pooled), rng, thorough=False)
     return learner.space.to_probit(maximum.vector).clip(-_MAX_PROBIT, _MAX_PROBIT)

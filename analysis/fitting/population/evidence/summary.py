@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.fitting.population.evidence.cohort import Evidence
+from analysis.fitting.population.evidence.cross_validation import EvidenceRun
 from analysis.fitting.population.evidence.draws import effective_size, normalised
 from analysis.fitting.population.people import QUANTILES
 from neig_common.arrays import Floats
@@ -10,7 +10,7 @@ from neig_common.arrays import Floats
 _MIN_MEMBERSHIP = 1e-9  # added to each weight of an average, which so exists even if everyone is an outlier
 
 
-def summarise_run(evidence: Evidence) -> dict[str, Floats]:
+def summarise_run(evidence: EvidenceRun) -> dict[str, Floats]:
     """Reduce a run to named arrays that may be averaged over runs.
 
     Parameters are on the probit scale, and each person's posterior is under their held-out population.
@@ -18,7 +18,7 @@ def summarise_run(evidence: Evidence) -> dict[str, Floats]:
     Returns
     -------
     log_evidence, error, pareto_k, fit
-        As in `Evidence`.
+        As in `EvidenceRun`.
     ess
         Shape (person,): the effective sample size.
     unlike

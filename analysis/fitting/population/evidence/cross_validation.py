@@ -16,7 +16,7 @@ import numpy as np
 from analysis.data.trials import Trials
 from analysis.engine.likelihood import Likelihood
 from analysis.fitting.population.evidence.draws import Draws, Population, Sampler
-from analysis.fitting.population.evidence.em import Cohort
+from analysis.fitting.population.evidence.em import CohortDraws
 from analysis.fitting.population.evidence.starts import starting_means
 from analysis.fitting.posterior import pareto_k
 from analysis.models.candidate import Candidate
@@ -53,7 +53,7 @@ _FIRST_SD = 0.5  # wide, so that no one counts as an outlier too early
 _START_MARGIN = 0.01  # of a parameter's range. An estimate on a bound would be infinite on the probit scale.
 
 
-class Evidence(NamedTuple):
+class EvidenceRun(NamedTuple):
     """The result of one run.
 
     Attributes
@@ -84,7 +84,7 @@ def cohort_evidence(
     estimates: Floats,
     effort: Effort,
     seed: tuple[object, ...],
-) -> Evidence:
+) -> EvidenceRun:
     """Estimate each person's log evidence under a population that was fitted without them.
 
     Parameters
@@ -128,22 +128,22 @@ def cohort_evidence(
     for sampler, population in zip(settled.samplers, populations, strict=True):
         pareto_ks.append(_draw_final_sample(sampler, population, effort))
     draws = [sampler.draws for sampler in settled.samplers]
-    pooled = Cohort.of(draws)
+    pooled = CohortDraws.of(draws)
     log_evidence = score_folds(pooled, settled.by_fold, people, folds)
     last_changes = log_evidence - score_folds(pooled, settled.previous_by_fold, people, folds)
     errors = _monte_carlo_errors(draws, populations, last_changes)
     fit = float(settled.training_evidence.mean())
-    return Evidence(log_evidence, errors, np.array(pareto_ks), populations, draws, fit)
+    return EvidenceRun(log_evidence, errors, np.array(pareto_ks), populations, draws, fit)
 
 
-def covering(populations: Sequence[Population]) -> Population:
+def merge_populations(populations: Sequence[Population]) -> Population:
     """Return one normal with the means and the variances of an equal mixture of these populations."""
     means, sds = np.array(populations).swapaxes(0, 1)  # each (population, parameter)
     return Population(means.mean(axis=0), np.sqrt((sds**2).mean(axis=0) + means.var(axis=0)))
 
 
 def improve_folds(
-    cohort: Cohort, by_fold: Sequence[Population], people: Ints, folds: Ints
+    cohort: CohortDraws, by_fold: Sequence[Population], people: Ints, folds: Ints
 ) -> list[Population]:
     """Return each fold's population, moved toward the mode that its training people give.
 
@@ -152,7 +152,7 @@ def improve_folds(
     return [cohort.improve(population, people[folds != fold]) for fold, population in enumerate(by_fold)]
 
 
-def score_folds(cohort: Cohort, by_fold: Sequence[Population], people: Ints, folds: Ints) -> Floats:
+def score_folds(cohort: CohortDraws, by_fold: Sequence[Population], people: Ints, folds: Ints) -> Floats:
     """Return the log evidence of each of `people`, under their own fold's population.
 
     `people` are positions in `cohort`, and `folds` gives the fold of each.
@@ -163,10 +163,10 @@ def score_folds(cohort: Cohort, by_fold: Sequence[Population], people: Ints, fol
     return log_evidence
 
 
-def _exact_evidence(log_likelihoods: Floats) -> Evidence:
+def _exact_evidence(log_likelihoods: Floats) -> EvidenceRun:
     """Return the evidence of a model with no free parameter, which is each person's log-likelihood."""
     n_people = len(log_likelihoods)
-    return Evidence(
+    return EvidenceRun(
         log_evidence=log_likelihoods,
         error=np.zeros(n_people),
         pareto_k=np.full(n_people, np.nan),
@@ -190,10 +190,10 @@ def _settle(samplers: list[Sampler], by_fold: list[Population], folds: Ints, tar
     n_parameters = len(by_fold[0].means)
     noise = _NOISE_PER_PARAMETER * n_parameters * np.sqrt(len(samplers) / target_ess)
     for _ in range(_MAX_ROUNDS):
-        shared = covering(by_fold)  # a person's draws serve every fold
+        shared = merge_populations(by_fold)  # a person's draws serve every fold
         for sampler in samplers:
             sampler.adapt(shared, target_ess)
-        cohort = Cohort.of([sampler.draws for sampler in samplers])
+        cohort = CohortDraws.of([sampler.draws for sampler in samplers])
         previous_by_fold = by_fold
         by_fold = improve_folds(cohort, previous_by_fold, people, folds)
         training_evidence = _training_evidence(cohort, by_fold, folds)
@@ -203,7 +203,7 @@ def _settle(samplers: list[Sampler], by_fold: list[Population], folds: Ints, tar
     return _Settled(samplers, previous_by_fold, by_fold, training_evidence)
 
 
-def _training_evidence(cohort: Cohort, by_fold: Sequence[Population], folds: Ints) -> Floats:
+def _training_evidence(cohort: CohortDraws, by_fold: Sequence[Population], folds: Ints) -> Floats:
     """Return the summed log evidence of each fold's training people under its population, with shape (fold,)."""
     sums = np.empty(len(by_fold))
     for fold, population in enumerate(by_fold):

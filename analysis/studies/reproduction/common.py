@@ -64,7 +64,7 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Bench:
+class ReproductionSettings:
     """The settings that all reproduced simulations share.
 
     Attributes
@@ -98,7 +98,7 @@ class Bench:
         return PlayerSource().players(candidate, blank, self.seed)
 
     def as_dataset(self, players: Sequence[Player], task: Task) -> Dataset:
-        """The data set of the players that `Bench.players` simulated on this task."""
+        """The data set of the players that `players` simulated on this task."""
         return played_by(blank_cohort(task, self.n_players, self.seed), players)
 
 

@@ -28,7 +28,7 @@ class Identifiability(NamedTuple):
     trade_offs: list[tuple[str, str]]
 
 
-def assess_pinning(names: Sequence[str], information: Floats) -> Identifiability:
+def assess_identifiability(names: Sequence[str], information: Floats) -> Identifiability:
     """Judge the parameters in `names` by the posterior that a typical person's choices would give from a flat prior.
 
     `information` is the precision that those choices add on the probit scale, with shape (parameter, parameter).

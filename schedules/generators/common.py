@@ -21,13 +21,13 @@ class Check(NamedTuple):
         What must hold, in words for the user.
     passed
         Whether it holds.
-    found
+    measured
         What was measured, in words for the user.
     """
 
     control: str
     passed: bool
-    found: str
+    measured: str
 
 
 @dataclass(frozen=True)

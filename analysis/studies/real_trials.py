@@ -4,15 +4,15 @@ from analysis.data.dataset import Dataset
 from analysis.data.imputation import (
     HOW_IMPUTED,
     can_be_imputed,
+    has_best_option,
     knows_every_reward,
-    names_the_best,
     with_every_reward,
 )
 from analysis.data.playable import follows_criterion, on_whole_schedules
 from neig_common.errors import NeigError
 
 
-def replayable(dataset: Dataset, seed: int) -> tuple[Dataset, str]:
+def make_playable(dataset: Dataset, seed: int) -> tuple[Dataset, str]:
     """Give a study's trials a reward for every option, so that models can play them.
 
     Returns the data set, and a note for the report on how unknown rewards were drawn, which is empty if all were
@@ -23,7 +23,7 @@ def replayable(dataset: Dataset, seed: int) -> tuple[Dataset, str]:
         return on_whole_schedules(dataset, seed), note
     if knows_every_reward(dataset):
         return dataset, ""
-    if not names_the_best(dataset):
+    if not has_best_option(dataset):
         raise NeigError(
             "These trials say neither what the unchosen options would have paid nor which was the best, so no model "
             "can play them. Add columns reward_OPTION, or a column best; or give a task in their place."
