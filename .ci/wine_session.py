@@ -6,15 +6,20 @@
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pandas as pd
 import yaml
+from PIL import Image
+from Xlib import X, display
+from Xlib.error import XError
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from tests.support.desktop import PATIENCE, Desktop, wait_for
 from tests.support.fakes import small_task
 
+SCREEN = (1024, 768)
 N_TRIALS = 16
 TASK = small_task(
     trials=N_TRIALS,
@@ -25,6 +30,23 @@ TASK = small_task(
 )
 LEFT_KEY = "f"
 RIGHT_KEY = "j"
+
+
+class WineDesktop(Desktop):
+    """Wine 8 renders pyglet's window off screen, and under Xvfb does not copy it to the screen. This reads it there."""
+
+    def screenshot(self) -> Image.Image:
+        with (
+            closing(display.Display(self.display)) as connection,
+            suppress(XError),
+        ):  # a window may just have closed
+            for parent in connection.screen().root.query_tree().children:
+                for window in parent.query_tree().children:
+                    size = window.get_geometry().width, window.get_geometry().height
+                    if size == SCREEN:
+                        pixels = window.get_image(0, 0, *size, X.ZPixmap, 0xFFFFFFFF).data
+                        return Image.frombytes("RGB", size, pixels, "raw", "BGRX").convert("L")
+        return Image.new("L", SCREEN)
 
 
 def play_until(desktop: Desktop, key: str, is_done: Callable[[], bool]) -> None:
@@ -43,7 +65,7 @@ def main(python: str, folder: Path) -> None:
     (folder / "task.yaml").write_text(yaml.safe_dump(TASK.model_dump(mode="json"), sort_keys=False))
     run = ["run", "--task", folder / "task.yaml", "--data", folder, "--participant", "p01"]
     log = folder / "p01_small_s1.csv"
-    with Desktop(neig=neig) as desktop:
+    with WineDesktop(neig=neig) as desktop:
         runner = desktop.start(*run)
         play_until(
             desktop, LEFT_KEY, lambda: log.exists() and len(log.read_bytes().splitlines()) > N_TRIALS // 2
