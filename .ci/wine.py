@@ -25,6 +25,7 @@ from bootstrap import (
 HOME = ROOT / ".wine"
 PYTHON = HOME / "python"
 PREFIX = HOME / "prefix"
+NO_HANGING = ["-o", "faulthandler_timeout=600", "-o", "faulthandler_exit_on_timeout=true"]
 UV = ROOT / ".tools" / "bin" / "uv"
 
 
@@ -88,7 +89,9 @@ def main() -> None:
     install_windows_python()
     prepare_wine()
     options = sys.argv[1:]
-    status = run_piped("wine", PYTHON / "python.exe", "-m", "pytest", "--numprocesses", "auto", *options)
+    status = run_piped(
+        "wine", PYTHON / "python.exe", "-m", "pytest", "--numprocesses", "auto", *NO_HANGING, *options
+    )
     if not options:
         run("wineserver", "--wait")  # Wine keeps the screen that it started with, and the tests had none
         status |= run_piped(

@@ -59,7 +59,7 @@ def placeholder(name: str) -> Any:
 def never_allocates(function: F) -> F:
     """Mark a hot loop. It and all it calls are compiled without reference counts, which halves its time.
 
-    It must return no array to a caller that does count them.
+    So neither it nor any step that it calls may make an array, and it must not return one.
     """
     function.__dict__["never_allocates"] = True
     return function

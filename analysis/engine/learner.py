@@ -98,6 +98,11 @@ class Learner:
         self._scoring = Kernels(model.name, self._scoring_bindings, [LANES, *fallbacks])
         self._playing = Kernels(model.name, self._playing_bindings, fallbacks or [FLOATS])
 
+    @property
+    def has_jumps(self) -> bool:
+        """Whether a threshold, in the model or in its response, can make the likelihood jump."""
+        return self.model.jumps or self.response.jumps
+
     @cached_property
     def fingerprint(self) -> str:
         """A hash that changes with anything about the model or the design that could change a fit."""
@@ -106,7 +111,7 @@ class Learner:
             self._scoring_bindings(BLOCK),
             searched,
             self.task,
-            self.model.jumps,
+            self.has_jumps,
             self.model.canonical,
             self.model.columns,
             self.space.varied,

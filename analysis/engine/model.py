@@ -69,6 +69,8 @@ class CustomResponse:
         A sentence for the report's methods.
     why_not : callable
         A function from the `Design` to a reason why the response does not apply, or to None.
+    jumps : bool
+        Whether thresholds can make the probabilities jump, as in an ε-greedy rule. The search then looks harder.
     """
 
     name: str
@@ -79,6 +81,7 @@ class CustomResponse:
     columns: tuple[str, ...] = ()
     description: str = ""
     why_not: Callable[[Design], str | None] = no_reason
+    jumps: bool = True
 
     def __post_init__(self) -> None:
         if set(self.steps) not in ({"probabilities"}, {"log_density", "draw"}):

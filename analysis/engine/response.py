@@ -64,15 +64,18 @@ class Response:
         A step of the pass, on each scored trial, which is given that trial's facts and writes its notes in `out`.
     score(notes, facts, p) -> lanes
         The log-likelihood of trials that share their parameters. `notes` has shape (trial, note, BLOCK), and `p`
-        holds the response's own parameters, in lanes.
+        holds the response's own parameters, in lanes. Read a note with `load_lanes(notes[t, i], BLOCK_LANES)`.
     probabilities(state, p, task, values, offer, out)
         A step that writes each option's probability of being chosen, to play a model or to show its workings.
+        It must write a 0 for each option that is not on offer.
     draw(state, p, task, values, offer, rng) -> (choice, seconds)
         A step that plays one trial. A response has it if, and only if, it scores reaction times too.
     why_not(design)
         A reason why it does not apply, or None.
     nuisances
         Parameters that many published models do without, each with the value at which it has no effect.
+    jumps
+        Whether thresholds can make its probabilities jump, so that the search cannot follow gradients.
     """
 
     name: str
@@ -87,6 +90,7 @@ class Response:
     draw: Function | None = None
     why_not: Callable[[Design], str | None] = no_reason
     nuisances: tuple[tuple[str, float], ...] = ()
+    jumps: bool = False
 
     @property
     def is_timed(self) -> bool:

@@ -119,11 +119,15 @@ def select_for(
     selection = select_models(dataset.design, requests, settings, varied, responding.find_response(), priors)
     dataset = prepare_dataset(dataset, selection.candidates)
 
-    has_added_bias = any(bias.name not in default_biases(dataset) for bias in dataset.design.biases)
-    has_built_in_response = any(isinstance(candidate.response, str) for candidate in selection.candidates)
-    if has_added_bias and not has_built_in_response:
+    design = dataset.design
+    added_biases = {bias.parameter for bias in design.biases if bias.name not in default_biases(dataset)}
+    columns_read = {
+        name for candidate in selection.candidates for name in candidate.learner.response.columns(design)
+    }
+    if added_biases - columns_read:
         raise NeigError(
-            f"{argument('biases')} is for the built-in responses. One of your own can read any `columns` itself."
+            f"{argument('biases')} would have no effect on this response. "
+            "One of your own can read any `columns` itself."
         )
     if responding.deadline is not None and not dataset.is_timed:
         raise NeigError(

@@ -65,6 +65,7 @@ def make_response(custom: CustomResponse) -> Response:
         probabilities=probabilities,
         draw=custom.draw,
         why_not=why_not,
+        jumps=custom.jumps,
     )
 
 

@@ -38,5 +38,5 @@ PARAMETERS = [
     neig.Parameter("time_sd", 0.05, 2, log=True, typical=(0.2, 0.5)),
 ]
 RESPONSE = neig.Response(
-    "hesitation", PARAMETERS, log_density=log_density, draw=draw, why_not=needs_two_options
+    "hesitation", PARAMETERS, log_density=log_density, draw=draw, why_not=needs_two_options, jumps=False
 )

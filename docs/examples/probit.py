@@ -29,4 +29,4 @@ PARAMETERS = [
     neig.Parameter("w_random", -20, 20, typical=(1, 4)),
     neig.Parameter("lapse", 0, 1, typical=(0.01, 0.1)),
 ]
-RESPONSE = neig.Response("probit", PARAMETERS, probabilities, why_not=needs_two_options)
+RESPONSE = neig.Response("probit", PARAMETERS, probabilities, why_not=needs_two_options, jumps=False)

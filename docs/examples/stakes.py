@@ -22,4 +22,4 @@ def probabilities(state, p, task, values, offer, out):
 
 
 BETA = neig.Parameter("beta", 0.1, 100, log=True, typical=(5, 15))
-RESPONSE = neig.Response("expected_value", [BETA], probabilities, columns=("stake",))
+RESPONSE = neig.Response("expected_value", [BETA], probabilities, columns=("stake",), jumps=False)

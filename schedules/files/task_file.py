@@ -90,7 +90,10 @@ def explain_validation_error(error: ValidationError) -> str:
     value = fault["input"]
     key = _dotted_key(fault["loc"])
     if kind == "extra_forbidden":
-        hint = suggest(str(fault["loc"][-1]), _setting_names())
+        name = str(fault["loc"][-1])
+        if name in _setting_names():
+            return f"{key}: that setting does not belong here. Check its section and its indentation."
+        hint = suggest(name, _setting_names())
         return f"{key}: there is no such setting. {hint if hint.endswith('?') else 'Remove or respell it.'}"
     if kind == "missing":
         return f"{key}: this setting is missing."

@@ -1,4 +1,4 @@
-"""A task's settings as its file gives them, each valid by itself. The module `rules` says which can go together."""
+"""A task's top-level settings, each valid by itself. Sections have their own modules, and `rules` relates them."""
 
 from typing import Annotated, Literal
 

@@ -2,7 +2,6 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -33,10 +32,10 @@ def test_an_export_is_valid_and_fits_the_same(tmp_path, make):
     source, bids = make(tmp_path / "source"), tmp_path / "bids"
     succeed("export-bids", *source, "--out", bids)
 
-    validator = Path(sys.executable).with_name("bids-validator-deno")
+    validator = [sys.executable, "-c", "import bids_validator_deno; bids_validator_deno.cli()"]
     env = os.environ | {"DENO_NO_UPDATE_CHECK": "1"}
     checked = subprocess.run(
-        [validator, bids, "--json"], capture_output=True, text=True, env=env, timeout=300
+        [*validator, bids, "--json"], capture_output=True, text=True, env=env, timeout=300
     )
     issues = json.loads(checked.stdout)["issues"]["issues"]
     assert [issue for issue in issues if issue["severity"] == "error"] == []

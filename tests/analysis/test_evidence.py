@@ -9,7 +9,7 @@ from analysis.comparison.verdict import judge
 from analysis.engine.likelihood import Likelihood
 from analysis.fitting.cohort import Fitter
 from analysis.fitting.fit import FitSettings
-from analysis.fitting.population.evidence import cohort as evidence
+from analysis.fitting.population.evidence import cross_validation as evidence
 from analysis.fitting.population.evidence.levels import estimate_evidence
 from analysis.fitting.population.evidence.summary import summarise_run
 from analysis.fitting.population.model import LOG_SD_SPREAD, OUTLIER_PROBABILITY, TYPICAL_SD

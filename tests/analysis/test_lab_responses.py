@@ -150,5 +150,18 @@ def test_a_response_that_reads_the_state_cannot_meet_transfer_or_take_a_bias():
 
     with pytest.raises(NeigError, match="reads the learner's state"):
         neig.fit(reference("transfer")[0], "rl_mid", response=neig.Response("nosy", [], probabilities))
-    with pytest.raises(NeigError, match="is for the built-in responses"):
+    with pytest.raises(NeigError, match="would have no effect on this response"):
         neig.fit(reference("biases")[0], "rl_mid", response=EXAMPLES / "stakes.py", biases="side")
+
+
+def greedy(state, p, task, values, offer, out):
+    out[0] = neig.steps.where(values[0] > values[1], 1 - p.epsilon / 2, p.epsilon / 2)
+    out[1] = 1 - out[0]
+
+
+def test_a_response_with_a_threshold_is_fitted_at_least_as_well_as_its_truth():
+    response = neig.Response("greedy", [neig.Parameter("epsilon", 0.001, 1, typical=(0.1, 0.3))], greedy)
+    trials, truth = neig.simulate("continuous", "rl_mid", 8, response=response)
+    at_truth = neig.score(trials, truth, response=response)["log_likelihood"]
+    fits = neig.fit(trials, "rl_mid", response=response, criterion="bic", jobs=1)
+    assert (fits["log_likelihood"] > at_truth - 0.01).all()

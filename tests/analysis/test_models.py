@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import neig
 from analysis.data.design import Design
 from analysis.data.readers.hints import Hints
 from analysis.data.readers.load import load_dataset
@@ -16,11 +17,12 @@ from analysis.models.built_in import BUILT_IN
 from analysis.models.candidate import Candidate
 from analysis.models.neig.tables import whole_tables
 from analysis.models.selection import select_for, select_model, select_models
+from analysis.responses.built_in import RESPONSES
 from analysis.studies.simulation import task_design
 from neig_common.errors import NeigError
 from schedules.files.task_file import load_task
 from schedules.spec.distributions import RewardScale
-from tests.support.cohorts import REFERENCE, candidate, plain_trials, reference
+from tests.support.cohorts import REFERENCE, candidate, plain_trials, reference, succeed
 
 EXPECTED = pd.read_csv(REFERENCE / "likelihoods.csv")
 # Every kind of trial at once: games of two sizes, limited offers, hidden and unchosen rewards, and two levels.
@@ -122,6 +124,18 @@ def assert_sound(learner, data):
     assert trials.offered[trials.answered, played.choices[trials.answered]].all()
     expected = log_likelihood_of(learner.trace(vector, played), played)
     assert Likelihood(learner, played)(vector) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("response", RESPONSES)
+def test_every_response_plays_and_is_scored_and_is_named_in_the_help(response):
+    trials, truth = neig.simulate("continuous", "rl", 1, response=response)
+    at_truth, elsewhere = (
+        neig.score(trials, truth.assign(**changed))["log_likelihood"][0]
+        for changed in ({}, {"learning_rate": 0.001})
+    )
+    assert at_truth > elsewhere + 10
+    assert response in neig.fit.__doc__
+    assert response in succeed("fit", "--help").out
 
 
 @pytest.mark.parametrize("model", ["nrl", "neig", "frequency", "bimodal_memory", "hgf_leak"])

@@ -57,6 +57,7 @@ def test_each_parallel_pulse_lasts_ten_milliseconds_and_returns_to_zero(monkeypa
     assert min(times[2] - times[1], times[4] - times[3]) >= 0.01
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
 def test_serial_markers_return_to_zero():
     ours, theirs = os.openpty()
     markers = open_markers(f"serial:{os.ttyname(theirs)}", "p01")

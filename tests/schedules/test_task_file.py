@@ -22,6 +22,7 @@ def test_built_in_means_are_the_thesis(name, means):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
+        ("blocks: 6", "monitor: booth", "monitor: that setting does not belong here"),
         ("blocks: 6", "blokcs: 6", "blokcs: there is no such setting. Did you mean 'blocks'"),
         ("  delay: 0.1", "  dealy: 0.1", "timing.dealy"),
         ("blocks: 6", "", "blocks: this setting is missing"),

@@ -93,7 +93,7 @@ def search(
     if not len(space.free):
         return Maximum(space.defaults, likelihood(space.defaults), run_gap=0.0)
     landscape = Landscape(likelihood)
-    has_jumps = likelihood.learner.model.jumps and landscape.n_costly > 0
+    has_jumps = likelihood.learner.has_jumps and landscape.n_costly > 0
     n_scored = max(likelihood.n_scored[0], 1)
     shortness = float(np.clip(_LONG_SESSION / n_scored, 1, _MAX_SHORTNESS if thorough else 1))
     choose_effort = _effort_with_jumps if has_jumps else _effort_if_smooth

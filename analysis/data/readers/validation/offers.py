@@ -140,9 +140,10 @@ def _refuse_columns(group: list[str], codes: list[str], origin: str) -> None:
     if not codes:
         raise AdvisedError(f"{message}. If they are, add {advice}. {ignoring}", columns={"offered": listed})
     if len(codes) == len(group):
+        advice = argument(columns={"offered": listed}, positions=",".join(codes))
         raise AdvisedError(
-            f"{message}, and the choice seems to be a side or a key. If so, add {advice} "
-            f"{argument(positions=','.join(codes))}, with the choices in the order of those columns. {ignoring}",
+            f"{message}, and the choice seems to be a side or a key. If so, add {advice}, "
+            f"with the choices in the order of those columns. {ignoring}",
             columns={"offered": listed},
             positions=codes,
         )
