@@ -47,11 +47,7 @@ def install_windows_python() -> None:
     install += ["--python-platform", "windows", "--python-version", "3.11"]
     run(*install, "--requirement", locked)
     run(*install, "--reinstall", ROOT)
-    # PsychoPy imports pyserial's list of ports, which needs a function that Wine 8 lacks. Here there are no ports.
-    no_ports = "def comports(include_links=False):\n    return []\n"
-    lister = PYTHON / "Lib" / "site-packages" / "serial" / "tools" / "list_ports_windows.py"
-    lister.unlink()  # uv may have linked it to the file in its cache
-    lister.write_text(no_ports, encoding="ascii")
+    shutil.copy(ROOT / ".ci" / "wine_sitecustomize.py", PYTHON / "Lib" / "site-packages" / "sitecustomize.py")
 
 
 def prepare_wine() -> None:

@@ -27,8 +27,11 @@ def plain_table(folder):
     return [folder / "t.csv", "--rewards", "0:1:0.25"]
 
 
+@pytest.mark.skipif(
+    sys.platform == "win32" and "WINEPREFIX" in os.environ, reason="Deno cannot run under Wine 8"
+)
 @pytest.mark.parametrize("make", [logs, plain_table])
-def test_an_export_is_valid_and_fits_the_same(tmp_path, make):
+def test_an_export_is_valid(tmp_path, make):
     source, bids = make(tmp_path / "source"), tmp_path / "bids"
     succeed("export-bids", *source, "--out", bids)
 
@@ -40,6 +43,12 @@ def test_an_export_is_valid_and_fits_the_same(tmp_path, make):
     issues = json.loads(checked.stdout)["issues"]["issues"]
     assert [issue for issue in issues if issue["severity"] == "error"] == []
     assert checked.returncode == 0
+
+
+@pytest.mark.parametrize("make", [logs, plain_table])
+def test_an_export_describes_its_columns_and_fits_the_same(tmp_path, make):
+    source, bids = make(tmp_path / "source"), tmp_path / "bids"
+    succeed("export-bids", *source, "--out", bids)
     described = json.loads(next(bids.glob("task-*_events.json")).read_bytes())
     assert set(pd.read_csv(next(bids.glob("sub-*/ses-*/beh/*_events.tsv")), sep="\t")) <= set(described)
 
