@@ -9,6 +9,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -73,10 +74,12 @@ def main() -> None:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         run(programs / "ruff", "check")
         run(programs / "ruff", "format", "--check")
-        run(programs / "mypy")
-        run(programs / "mypy", "--platform", "win32", "--cache-dir", ".mypy_cache/win32")
+        as_windows = ("--platform", "win32", "--cache-dir", ".mypy_cache/win32")
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(lambda options: run(programs / "mypy", *options), [(), as_windows]))
         run(programs / "lint-imports")
-        run(programs / "pytest", "--numprocesses", "auto", *arguments)
+        # One process more than there are cores, since the one with the window tests mostly waits for the clock.
+        run(programs / "pytest", "--numprocesses", (os.cpu_count() or 1) + 1, *arguments)
     elif action in ("demo", "install"):
         if action == "install" or os.environ.get("DISPLAY"):
             install_system_packages(WINDOW_PACKAGES)

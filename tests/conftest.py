@@ -12,6 +12,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The window tests run in real time, so they take turns in one process while the others compute."""
+    for item in items:
+        if "desktop" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("window"))
+
+
 @pytest.fixture(scope="session")
 def public_data():
     """Other people's data, which we may not redistribute. docs/development.md lists them."""
