@@ -23,6 +23,8 @@ from analysis.models.selection import ModelRequest, ParameterSettings, Priors, S
 from analysis.pipeline import Plan
 from analysis.studies.players import PlayerSource, Ranges
 from neig import limits
+from neig_common.arguments import argument
+from neig_common.errors import NeigError
 from neig_common.output_folder import OutputFolder, output_folder
 from neig_common.table_reader import read_table
 from neig_common.tables import Table, as_table, format_cell
@@ -144,6 +146,8 @@ class Study:
     def __post_init__(self) -> None:
         limits.SAMPLES.check("samples", self.samples)
         limits.REPLAYS.check("replays", self.replays)
+        for keyword in ("parameters", "vary", "priors", "ranges", "effects"):
+            check_dictionary(keyword, getattr(self, keyword))
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any]) -> Self:
@@ -234,6 +238,12 @@ def as_names(given: Names, split: bool = True) -> list[str]:
     if isinstance(given, Iterable):
         return [format_cell(name) for name in given]
     return [format_cell(given)]
+
+
+def check_dictionary(keyword: str, given: object) -> None:
+    """Refuse the text of an option, such as "lapse=0", or a list of them, where Python takes a dictionary."""
+    if isinstance(given, str | list | tuple) and given:
+        raise NeigError(f"{argument(keyword)} takes a dictionary by name, not {given!r}.")
 
 
 def _model_or_text(model: OneModel) -> str | Model:

@@ -1,14 +1,12 @@
 """Run models at given parameters: their likelihoods, their variables on each trial, and their curves."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from analysis.behaviour.curves import Curves
 from analysis.data.dataset import Dataset
 from analysis.fitting import estimates
 from analysis.fitting.trialwise import trialwise_table
-from analysis.models.selection import Varied
+from analysis.models.selection import Varied, select_for
 from neig.api.public import checked_frame, dataset_of, public
 from neig.study import Models, Names, OneResponse, Study, TableSource
 from neig_common.tables import as_table
@@ -114,7 +112,7 @@ def curves(
     fitted: list[estimates.Estimate] = []
     if fits is None:
         # Any model will do here: it only settles whether reaction times are read.
-        dataset, _ = replace(study, models=models or "random", vary=None).select(dataset, study.responding)
+        dataset, _ = select_for(dataset, study.requested_models or ["random"], responding=study.responding)
     else:
         dataset, fitted = _with_estimates(dataset, fits, study)
     curve_maker = Curves(dataset, seed)

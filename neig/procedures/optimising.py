@@ -12,7 +12,7 @@ from analysis.studies.optimisation.separation import Aim
 from analysis.studies.optimisation.task_space import TaskSpace
 from analysis.studies.simulation import blank_cohort
 from neig import limits
-from neig.study import Models, PathLike, Study
+from neig.study import PathLike, Study, check_dictionary
 from neig_common.arguments import argument
 from neig_common.errors import NeigError
 from neig_common.files import write_new
@@ -37,6 +37,7 @@ class TaskSearch:
     def __post_init__(self) -> None:
         limits.ACCURACY_SHIFT.check("accuracy", self.accuracy)
         limits.DESIGNS.check("designs", self.designs)
+        check_dictionary("free", self.free)
 
 
 class SearchResult(NamedTuple):
@@ -50,7 +51,9 @@ class SearchResult(NamedTuple):
 def optimise(study: Study, search: TaskSearch) -> SearchResult:
     """Run the search. Here the study's `out`, if any, is the new task file, and the report goes beside it."""
     out = None if study.out is None else _checked_task_file(Path(study.out))
-    study = replace(study, models=_models(study, search), out=out and report_folder(out))
+    study = replace(study, out=out and report_folder(out))
+    if not study.requested_models:
+        study = replace(study, models=_model_named_by(search.parameter))
     original = load_task(search.task)
     _, selection = study.select(
         blank_cohort(original, 1, study.seed), replace(study.responding, to_play=True)
@@ -94,11 +97,9 @@ def _checked_task_file(out: Path) -> Path:
     return out
 
 
-def _models(study: Study, search: TaskSearch) -> Models:
-    """The study's models, or else the one that the parameter names, as neig.volatility does."""
-    if study.models:
-        return study.models
-    model, dot, _ = (search.parameter or "").partition(".")
+def _model_named_by(parameter: str | None) -> str:
+    """The model in a name such as neig.volatility, which must serve if the study has no models."""
+    model, dot, _ = (parameter or "").partition(".")
     if not dot:
         raise NeigError(
             f"Give the {argument('models')} to tell apart, or a {argument('parameter')} such as neig.volatility."

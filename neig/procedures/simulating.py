@@ -20,7 +20,7 @@ from analysis.studies.power import full_length, power_table
 from analysis.studies.real_trials import make_playable
 from analysis.studies.simulation import blank_cohort
 from neig import limits
-from neig.study import Study
+from neig.study import Study, check_dictionary
 from neig_common.arguments import argument
 from neig_common.errors import NeigError
 from schedules.spec.task import Task
@@ -81,6 +81,7 @@ def power(
     for keyword, counts in {"participants": participants, "trials": trials}.items():
         for count in counts:
             limits.COUNT.check(keyword, count)
+    check_dictionary("change", change)
     if len(change) > 1:
         raise NeigError(f"{argument('change')} takes one parameter at a time, not {len(change)}.")
     blank, selection, setting = _set_up(study, design, pool)

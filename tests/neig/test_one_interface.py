@@ -143,6 +143,8 @@ def test_another_process_advises_in_the_callers_terms():
         (lambda: neig.power("continuous", participants="5,8"), "`participants` must be a whole number"),
         (lambda: neig.power("continuous", pool=0), "`pool` must be"),
         (lambda: neig.power("continuous", change={"beta": 1, "lapse": 1}), "one parameter at a time"),
+        (lambda: neig.power("continuous", change="beta=1"), "`change` takes a dictionary"),
+        (lambda: neig.fit(None, vary=["beta=drug"]), "`vary` takes a dictionary"),
         (lambda: neig.power("continuous", "rl"), "at least two `models`, or a `change`"),
         (lambda: neig.optimise("continuous"), "Give the `models` to tell apart, or a `parameter`"),
         (
