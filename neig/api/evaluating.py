@@ -1,5 +1,7 @@
 """Run models at given parameters: their likelihoods, their variables on each trial, and their curves."""
 
+from __future__ import annotations  # so that help() shows the short names of types
+
 import pandas as pd
 
 from analysis.behaviour.curves import Curves

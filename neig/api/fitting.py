@@ -1,5 +1,7 @@
 """Fit models to trials, and rank them."""
 
+from __future__ import annotations  # so that help() shows the short names of types
+
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path

@@ -1,5 +1,7 @@
 """Read trials."""
 
+from __future__ import annotations  # so that help() shows the short names of types
+
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path

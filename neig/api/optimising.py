@@ -1,5 +1,7 @@
 """Search for a better task."""
 
+from __future__ import annotations  # so that help() shows the short names of types
+
 from collections.abc import Mapping
 from typing import NamedTuple
 

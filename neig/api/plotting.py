@@ -1,5 +1,7 @@
 """Draw the other functions' results, as the reports do."""
 
+from __future__ import annotations  # so that help() shows the short names of types
+
 import pandas as pd
 from matplotlib.figure import Figure
 

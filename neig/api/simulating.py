@@ -1,5 +1,7 @@
 """Let models play: to get trials, to see what a design recovers, and to find how many participants it needs."""
 
+from __future__ import annotations  # so that help() shows the short names of types
+
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
