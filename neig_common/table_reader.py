@@ -92,6 +92,12 @@ def _read_delimited(path: Path, landmarks: Collection[str]) -> Table:
     del text
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    # Refused before it is parsed, which would take many times its size. Some programs leave every other line blank.
+    max_lines = 2 * (MAX_ROWS + HEADER_WITHIN)
+    if content.count(b"\n") > max_lines:
+        raise NeigError(
+            f"{path} has more than {max_lines:,} lines, and the limit is {MAX_ROWS:,} rows. Split it."
+        )
     top_lines = [line.decode()[:_MAX_HEADER_LENGTH] for line in islice(io.BytesIO(content), HEADER_WITHIN)]
     if top_lines and top_lines[0].startswith("*** Header Start ***"):
         raise NoHeaderError(f"{path} is {_E_PRIME_LOG}.")
@@ -151,7 +157,6 @@ def _any_cells(content: bytes, separator: str, width: int, path: Path, n_skipped
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
-            nrows=2 * MAX_ROWS,
         )
     except pd.errors.ParserError as error:
         location = re.search(r"(row|line) (\d+)", str(error))

@@ -184,6 +184,14 @@ def test_absurd_sizes_are_refused(tmp_path, monkeypatch):
         read(tmp_path, "choice,reward\n" + "1,1\n" * 200)
 
 
+def test_a_widely_spaced_table_is_read_whole_or_refused_and_never_cut_short(tmp_path, monkeypatch):
+    monkeypatch.setattr(table_reader, "MAX_ROWS", 100)
+    rows = [f'{trial}, "{trial % 2}",1' for trial in range(1, 101)]
+    assert len(read(tmp_path, "\n\n".join(["trial,choice,reward", *rows])).table) == 100
+    with pytest.raises(NeigError, match="more than 260 lines, and the limit is 100 rows"):
+        read(tmp_path, "\n\n\n".join(["trial,choice,reward", *rows]))
+
+
 def test_a_folder_gives_its_people_and_says_what_it_leaves_out(tmp_path):
     hold(tmp_path, task=small_discrete(), backup=tmp_path / "backup")
     hold(tmp_path, task=small_discrete(), session=2)
