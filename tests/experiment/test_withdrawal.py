@@ -31,7 +31,7 @@ def study(tmp_path, monkeypatch):
 
 
 def contents(folder, pattern="*/p01*"):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.glob(pattern)}
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.glob(pattern)}
 
 
 def test_withdrawing_marks_every_copy_and_deletes_nothing(study):
