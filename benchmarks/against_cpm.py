@@ -3,6 +3,8 @@
 cpm-toolbox is under the AGPL, so it is no dependency of ours. Install it for this run alone:
 
     uv run --with cpm-toolbox python benchmarks/against_cpm.py
+
+The target is 10 times its speed.
 """
 
 import math

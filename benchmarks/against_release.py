@@ -4,6 +4,10 @@ git worktree add ../neig-0.2 f78d94a
 python benchmarks/against_release.py ../neig-0.2 PUBLIC_DATA [--only likelihood,search,…]
 
 PUBLIC_DATA is the folder that docs/development.md describes. Lee's first 60 people served to tune the search.
+
+Targets:
+- The likelihood is 4 times as fast, or 2.5 times for a model that keeps a table over rewards.
+- The search is 4 times as fast. On 160 trials it succeeds in 98% of fits, and in 90% for every model.
 """
 
 import argparse

@@ -11,6 +11,8 @@ separate estimates, and its warm-up is not counted. Ours is.
     uv run --with cmdstanpy python benchmarks/against_samplers.py lee2023.csv stan-diffusion
 
 Stan needs CmdStan, which conda-forge has, with CMDSTAN naming its folder.
+
+The targets are 20 times NumPyro's speed, and 30 times Stan's with a diffusion.
 """
 
 import argparse

@@ -3,6 +3,11 @@
 python benchmarks/loading.py
 
 For the times of a release, put its checkout on PYTHONPATH.
+
+Targets:
+- Loading takes at most 8 times as long as `pandas.read_csv`, and a million rows take under 1 GB.
+- A thousand files take at most 11 times as long as a hundred.
+- `neig.score` takes a third as long as in release 0.2.0.
 """
 
 import contextlib

@@ -4,6 +4,8 @@ python benchmarks/responses.py cost
 python benchmarks/responses.py recovery
 python benchmarks/responses.py search lee2023.csv --rewards 1:99
 python benchmarks/responses.py verdict
+
+The target for the diffusion's cost is at most 8 times the softmax's.
 """
 
 import argparse

@@ -1,6 +1,8 @@
 """One session in real time, on autopilot: its onset errors, drift and memory. A whole one takes an hour.
 
 xvfb-run -s "-screen 0 1024x768x24" python benchmarks/session_timing.py [--help]
+
+The target is 99% of onsets within 2 ms of their plan, and all within 8.3 ms, half a frame at 60 Hz.
 """
 
 import argparse

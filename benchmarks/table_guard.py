@@ -4,6 +4,8 @@ python benchmarks/table_guard.py [--cohorts 200] [--seed 2000] [--data FOLDER]
 
 Every column that the guard must find, or leave alone, is given a name at random. FOLDER has public studies, which are
 read whole and as random samples of their people.
+
+The targets are to refuse 90% of the tables that hide something, and under 2% of the right ones.
 """
 
 import argparse

@@ -4,6 +4,8 @@ git worktree add ../neig-0.2 f78d94a
 python benchmarks/whole_commands.py ../neig-0.2 PUBLIC_DATA [--only long,lee,…]
 
 PUBLIC_DATA is the folder that docs/development.md describes. All cases take about two hours, nearly all in 0.2.0.
+
+The targets are 5 times the release's speed for `fit`, 10 times with a contrast, and 4 times for the other commands.
 """
 
 import argparse
